@@ -1,0 +1,50 @@
+"""The command line: arguments and display, and the one place where an error becomes a message."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from featurestore.cli import (
+    db,
+    demo,
+    features,
+    learning,
+    lexicons,
+    reporting,
+    sources,
+    syntax,
+    training,
+)
+from featurestore.errors import FeatureStoreError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+load = typer.Typer(no_args_is_help=True, help="Load data into the store, as a named source.")
+for loaders in (sources, lexicons, syntax):
+    load.add_typer(loaders.load)
+app.add_typer(load, name="load")
+for topic in (demo, sources, lexicons, features, training, learning, syntax, reporting, db):
+    app.add_typer(topic.app)
+
+
+@app.callback()
+def choose_database(
+    context: typer.Context,
+    db: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="A PostgreSQL URL. Without it or FEATURESTORE_URL, the embedded server is used.",
+        ),
+    ] = None,
+) -> None:
+    """A PostgreSQL feature store for lexical semantics: how are two phrases related?"""
+    context.obj = db
+
+
+def main() -> None:
+    try:
+        app()
+    except FeatureStoreError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

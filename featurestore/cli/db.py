@@ -1,0 +1,5 @@
+"""Commands: db."""
+
+import typer
+
+app = typer.Typer()

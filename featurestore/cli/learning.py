@@ -1,0 +1,5 @@
+"""Commands: learning."""
+
+import typer
+
+app = typer.Typer()

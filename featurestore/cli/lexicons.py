@@ -1,0 +1,6 @@
+"""Commands: lexicons."""
+
+import typer
+
+app = typer.Typer()
+load = typer.Typer()

@@ -1,0 +1,6 @@
+"""Commands: sources."""
+
+import typer
+
+app = typer.Typer()
+load = typer.Typer()

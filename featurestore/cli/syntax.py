@@ -1,0 +1,6 @@
+"""Commands: syntax."""
+
+import typer
+
+app = typer.Typer()
+load = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: training."""
+
+import typer
+
+app = typer.Typer()

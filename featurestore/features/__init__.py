@@ -1,0 +1,1 @@
+"""The catalog, retrieval, and users' own groups."""

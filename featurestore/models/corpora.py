@@ -1,0 +1,82 @@
+"""Parsed corpora: words, sentences and dependency contexts."""
+
+from sqlalchemy import Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from featurestore.models.base import Base, BigIntegers, Count, Phrase, SmallIntegers, SourceId
+
+__all__ = ["ContextCounts", "ContextVector", "EdgeLabel", "Posting", "Sentence", "Word"]
+
+# Sightings that a context needs to count (Pavlick 2017, appendix A.3).
+MIN_CONTEXT_COUNT = 3
+
+
+class Word(Base):
+    """A word form of the corpora, in normal form."""
+
+    __tablename__ = "words"
+    # A hash index has no limit on a token's length. Loads run one at a time, so words are unique.
+    __table_args__ = (Index(None, "word", postgresql_using="hash"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="From 1.")
+    word: Mapped[Phrase] = mapped_column(doc="The form.")
+
+
+class EdgeLabel(Base):
+    """A dependency relation with its marker words, such as nmod_such_as."""
+
+    __tablename__ = "edge_labels"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="From 1.")
+    label: Mapped[Phrase] = mapped_column(doc="The label.")
+
+
+class Sentence(Base):
+    """A dependency tree, as arrays with one element for each token."""
+
+    __tablename__ = "sentences"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="In load order.")
+    source_id: Mapped[SourceId]
+    word_ids: Mapped[list[int]] = mapped_column(doc="Each token's word.")
+    heads: Mapped[SmallIntegers] = mapped_column(doc="Each token's governor, from 1; 0 at a root.")
+    label_ids: Mapped[list[int]] = mapped_column(doc="The label of each token's edge to its head.")
+
+
+class Posting(Base):
+    """The sentences that hold a word, within one run of a source's sentences."""
+
+    __tablename__ = "postings"
+
+    word_id: Mapped[int] = mapped_column(primary_key=True, doc="The word.")
+    segment: Mapped[int] = mapped_column(primary_key=True, doc="The run's first sentence.")
+    source_id: Mapped[SourceId]
+    occurrences: Mapped[Count] = mapped_column(doc="Tokens of the word in the run.")
+    sentence_ids: Mapped[list[int]] = mapped_column(doc="Ascending, without repeats.")
+
+
+class ContextCounts(Base):
+    """All of a word's dependency contexts, within one run of a source's sentences."""
+
+    __tablename__ = "contexts"
+
+    word_id: Mapped[int] = mapped_column(primary_key=True, doc="The word.")
+    segment: Mapped[int] = mapped_column(primary_key=True, doc="The run's first sentence.")
+    source_id: Mapped[SourceId]
+    keys: Mapped[BigIntegers] = mapped_column(
+        doc="Ascending. Each is other word << 32 | edge label << 1 | 1 if this word is the "
+        "dependent."
+    )
+    counts: Mapped[BigIntegers] = mapped_column(doc="Sightings of each key.")
+
+
+class ContextVector(Base):
+    """A word's contexts, summed over all corpora, less those seen under 3 times."""
+
+    __tablename__ = "context_vectors"
+
+    word_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="The word.")
+    total: Mapped[float] = mapped_column(doc="The sum of the counts.")
+    squares: Mapped[float] = mapped_column(doc="The sum of the counts' squares.")
+    keys: Mapped[BigIntegers] = mapped_column(doc="Ascending, as in store.contexts. Never empty.")
+    counts: Mapped[BigIntegers] = mapped_column(doc="Sightings of each key.")

@@ -1,0 +1,1 @@
+"""Trained classifiers, their scores and their predictions."""

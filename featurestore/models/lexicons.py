@@ -1,0 +1,83 @@
+"""Lists of words and phrases: frequencies, paraphrase rules and translations."""
+
+from sqlalchemy import BigInteger, Identity, Index, false
+from sqlalchemy.orm import Mapped, mapped_column
+
+from featurestore.models.base import Base, Count, Phrase, SourceId
+
+__all__ = ["Frequency", "PpdbRule", "Translation"]
+
+
+class Frequency(Base):
+    """A word's count in one frequency list, with its case variants added up."""
+
+    __tablename__ = "frequencies"
+
+    word: Mapped[Phrase] = mapped_column(primary_key=True, doc="In normal form.")
+    source_id: Mapped[SourceId] = mapped_column(primary_key=True)
+    count: Mapped[Count] = mapped_column(doc="Occurrences.")
+
+
+class Translation(Base):
+    """One translation of an English phrase, in one source."""
+
+    __tablename__ = "translations"
+
+    # In this order, the key alone answers the translation features.
+    phrase: Mapped[Phrase] = mapped_column(primary_key=True, doc="English, in normal form.")
+    language: Mapped[Phrase] = mapped_column(primary_key=True, doc="The foreign language.")
+    translation: Mapped[Phrase] = mapped_column(primary_key=True, doc="Foreign, in normal form.")
+    source_id: Mapped[SourceId] = mapped_column(primary_key=True)
+
+
+class PpdbRule(Base):
+    """A paraphrase rule that rewrites x as y."""
+
+    __tablename__ = "ppdb_rules"
+    __table_args__ = (Index(None, "x", "y"),)
+
+    id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True, doc="In load order.")
+    source_id: Mapped[SourceId]
+    derived: Mapped[bool] = mapped_column(server_default=false(), doc="Made by pivoting.")
+    fingerprint: Mapped[Count] = mapped_column(
+        doc="A hash of the rule's content. It breaks ties, so that load order never matters."
+    )
+    lhs: Mapped[Phrase] = mapped_column(doc="The left-hand side, without its brackets.")
+    x: Mapped[Phrase] = mapped_column(doc="The source phrase, in normal form.")
+    y: Mapped[Phrase] = mapped_column(doc="The target phrase, in normal form.")
+    ppdb2_score: Mapped[float | None] = mapped_column(doc="PPDB 2.0's ranking score.")
+
+    # The features. Their comments are those of the catalog's ppdb_ columns.
+    abstract: Mapped[float | None]
+    adjacent: Mapped[float | None]
+    agiga_sim: Mapped[float | None]
+    char_count_diff: Mapped[float | None]
+    char_log_cr: Mapped[float | None]
+    contains_x: Mapped[float | None]
+    glue_rule: Mapped[float | None]
+    google_ngram_sim: Mapped[float | None]
+    identity: Mapped[float | None]
+    lexical: Mapped[float | None]
+    log_count: Mapped[float | None]
+    monotonic: Mapped[float | None]
+    phrase_penalty: Mapped[float | None]
+    rarity_penalty: Mapped[float | None]
+    source_terminals_but_no_target: Mapped[float | None]
+    source_words: Mapped[float | None]
+    target_terminals_but_no_source: Mapped[float | None]
+    target_words: Mapped[float | None]
+    unaligned_source: Mapped[float | None]
+    unaligned_target: Mapped[float | None]
+    word_count_diff: Mapped[float | None]
+    word_len_diff: Mapped[float | None]
+    word_log_cr: Mapped[float | None]
+    lex_y_given_x: Mapped[float | None]
+    lex_x_given_y: Mapped[float | None]
+    neglogp_y_given_x: Mapped[float | None]
+    neglogp_x_given_y: Mapped[float | None]
+    neglogp_y_given_x_lhs: Mapped[float | None]
+    neglogp_x_given_y_lhs: Mapped[float | None]
+    neglogp_y_given_lhs: Mapped[float | None]
+    neglogp_x_given_lhs: Mapped[float | None]
+    neglogp_lhs_given_y: Mapped[float | None]
+    neglogp_lhs_given_x: Mapped[float | None]

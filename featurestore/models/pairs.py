@@ -1,0 +1,49 @@
+"""Pairs of phrases, and the dependency paths that join them."""
+
+from typing import Any, ClassVar
+
+from sqlalchemy import BigInteger, CheckConstraint, Identity, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from featurestore.models.base import Base, Phrase, SourceId
+from featurestore.text import MAX_PHRASE_LENGTH
+
+__all__ = ["Pair", "Path"]
+
+
+class Pair(Base):
+    """A pair of interest. Materializing adds a set's pairs here, and you can add your own."""
+
+    __tablename__ = "pairs"
+    __table_args__ = (
+        UniqueConstraint("x", "y", "tags_x", "tags_y", postgresql_nulls_not_distinct=True),
+        Index(None, "y"),
+        # One pair without features would make every read of features.pairs fail.
+        CheckConstraint(
+            f"length(x) BETWEEN 1 AND {MAX_PHRASE_LENGTH} "
+            f"AND length(y) BETWEEN 1 AND {MAX_PHRASE_LENGTH}",
+            name="length",
+        ),
+    )
+
+    id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True, doc="The pair's id.")
+    x: Mapped[Phrase] = mapped_column(doc="The first phrase.")
+    y: Mapped[Phrase] = mapped_column(doc="The second phrase.")
+    tags_x: Mapped[Phrase | None] = mapped_column(doc="Penn tags of x, one for each word.")
+    tags_y: Mapped[Phrase | None] = mapped_column(doc="Penn tags of y, one for each word.")
+
+
+class Path(Base):
+    """A dependency path that joins a training set's pair in one corpus."""
+
+    __tablename__ = "paths"
+    # No primary key: a path through a very long token would not fit in one.
+    __table_args__ = (Index(None, "x", "y"),)
+
+    x: Mapped[Phrase] = mapped_column(doc="The first phrase, in normal form.")
+    y: Mapped[Phrase] = mapped_column(doc="The second phrase, in normal form.")
+    source_id: Mapped[SourceId]
+    path: Mapped[Phrase] = mapped_column(doc="From X to Y; arrows point to the dependent.")
+    sentences: Mapped[int] = mapped_column(doc="Sentences of the source that have this path.")
+
+    __mapper_args__: ClassVar[Any] = {"primary_key": ["x", "y", "source_id", "path"]}  # type: ignore[misc]

@@ -1,0 +1,69 @@
+"""WordNet: its graph for analysts, and each term's precomputed keys for the features."""
+
+from sqlalchemy import Index, SmallInteger
+from sqlalchemy.orm import Mapped, mapped_column
+
+from featurestore.models.base import Base, Phrase, SourceId
+
+__all__ = ["Synset", "WordNetEntry", "WordNetPointer", "WordNetTerm"]
+
+
+class Synset(Base):
+    """A WordNet synset."""
+
+    __tablename__ = "synsets"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="From 0.")
+    source_id: Mapped[SourceId]
+    name: Mapped[Phrase] = mapped_column(doc="NLTK's name for it, such as dog.n.01.")
+    pos: Mapped[str] = mapped_column(doc="n, v, a (satellites included) or r.")
+    lexname: Mapped[str] = mapped_column(doc="Its lexicographer file, such as noun.animal.")
+    lemmas: Mapped[list[str]] = mapped_column(doc="Its words, in normal form.")
+    definition: Mapped[str] = mapped_column(doc="Its gloss, without the examples.")
+
+
+class WordNetPointer(Base):
+    """One step of a WordNet pointer, between synsets or between two of their lemmas."""
+
+    __tablename__ = "wordnet_pointers"
+    __table_args__ = (Index(None, "synset_id"), Index(None, "target_id"))
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="From 0.")
+    source_id: Mapped[SourceId]
+    synset_id: Mapped[int] = mapped_column(doc="Where it starts.")
+    target_id: Mapped[int] = mapped_column(doc="Where it ends.")
+    pointer: Mapped[str] = mapped_column(
+        doc="hypernym (instances included), also_see, attribute, cause, entailment, holonym, "
+        "meronym, similar_to, antonym, pertainym or derivation."
+    )
+    lemma: Mapped[str | None] = mapped_column(doc="The starting word of a lemma's pointer.")
+    target_lemma: Mapped[str | None] = mapped_column(doc="The word that it points to.")
+
+
+class WordNetEntry(Base):
+    """What WordNet says about the terms that have the same base forms, such as dog and dogs."""
+
+    __tablename__ = "wordnet_entries"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="From 0.")
+    source_id: Mapped[SourceId]
+    parts_of_speech: Mapped[int] = mapped_column(
+        SmallInteger, doc="Those it has synsets in: 1 noun + 2 verb + 4 adjective + 8 adverb."
+    )
+    synset_ids: Mapped[list[int]] = mapped_column(
+        doc="Its synsets: nouns, verbs, adjectives, adverbs, each with the commonest sense first."
+    )
+    x_keys: Mapped[list[int]] = mapped_column(
+        doc="Ascending. A relation holds when x's x_keys and y's y_keys share one of its keys."
+    )
+    y_keys: Mapped[list[int]] = mapped_column(doc="Ascending. See x_keys.")
+
+
+class WordNetTerm(Base):
+    """A spelling that WordNet finds: every lemma, and every inflection that leads to one."""
+
+    __tablename__ = "wordnet_terms"
+
+    term: Mapped[Phrase] = mapped_column(primary_key=True, doc="With underscores for spaces.")
+    source_id: Mapped[SourceId]
+    entry_id: Mapped[int] = mapped_column(doc="Its row of store.wordnet_entries.")

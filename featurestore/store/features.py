@@ -1,0 +1,7 @@
+"""The facade's methods for features on demand."""
+
+from featurestore.store.base import Connected
+
+
+class FeatureMethods(Connected):
+    """Features on demand."""

@@ -1,0 +1,7 @@
+"""The facade's methods for classifiers."""
+
+from featurestore.store.base import Connected
+
+
+class LearningMethods(Connected):
+    """Classifiers."""

@@ -1,0 +1,7 @@
+"""The facade's methods for running a store."""
+
+from featurestore.store.base import Connected
+
+
+class OperationMethods(Connected):
+    """Running a store."""

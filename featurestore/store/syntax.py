@@ -1,0 +1,7 @@
+"""The facade's methods for treebanks and grammars."""
+
+from featurestore.store.base import Connected
+
+
+class SyntaxMethods(Connected):
+    """Treebanks and grammars."""

@@ -1,0 +1,7 @@
+"""The facade's methods for training sets."""
+
+from featurestore.store.base import Connected
+
+
+class TrainingMethods(Connected):
+    """Training sets."""

@@ -1,0 +1,1 @@
+"""Training sets: materializing, versions and exports."""

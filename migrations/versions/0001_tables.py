@@ -1,0 +1,352 @@
+"""The store's tables."""
+
+import sqlalchemy as sa
+from alembic import op
+from sqlalchemy.dialects import postgresql
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "context_vectors",
+        sa.Column("word_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("total", sa.Double(), nullable=False),
+        sa.Column("squares", sa.Double(), nullable=False),
+        sa.Column("keys", postgresql.ARRAY(sa.BigInteger()), nullable=False),
+        sa.Column("counts", postgresql.ARRAY(sa.BigInteger()), nullable=False),
+        sa.PrimaryKeyConstraint("word_id", name=op.f("context_vectors_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "contexts",
+        sa.Column("word_id", sa.Integer(), nullable=False),
+        sa.Column("segment", sa.Integer(), nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("keys", postgresql.ARRAY(sa.BigInteger()), nullable=False),
+        sa.Column("counts", postgresql.ARRAY(sa.BigInteger()), nullable=False),
+        sa.PrimaryKeyConstraint("word_id", "segment", name=op.f("contexts_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "edge_labels",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("label", sa.Text(collation="C"), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("edge_labels_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "feature_groups",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("function", sa.Text(), nullable=True),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("reads", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("feature_groups_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "frequencies",
+        sa.Column("word", sa.Text(collation="C"), nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("count", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("word", "source_id", name=op.f("frequencies_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "pairs",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("x", sa.Text(collation="C"), nullable=False),
+        sa.Column("y", sa.Text(collation="C"), nullable=False),
+        sa.Column("tags_x", sa.Text(collation="C"), nullable=True),
+        sa.Column("tags_y", sa.Text(collation="C"), nullable=True),
+        sa.CheckConstraint(
+            "length(x) BETWEEN 1 AND 255 AND length(y) BETWEEN 1 AND 255",
+            name=op.f("pairs_length_check"),
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pairs_pkey")),
+        sa.UniqueConstraint(
+            "x",
+            "y",
+            "tags_x",
+            "tags_y",
+            name=op.f("pairs_x_y_tags_x_tags_y_key"),
+            postgresql_nulls_not_distinct=True,
+        ),
+        schema="store",
+    )
+    op.create_index(op.f("pairs_y_idx"), "pairs", ["y"], unique=False, schema="store")
+    op.create_table(
+        "paths",
+        sa.Column("x", sa.Text(collation="C"), nullable=False),
+        sa.Column("y", sa.Text(collation="C"), nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("path", sa.Text(collation="C"), nullable=False),
+        sa.Column("sentences", sa.Integer(), nullable=False),
+        schema="store",
+    )
+    op.create_index(op.f("paths_x_y_idx"), "paths", ["x", "y"], unique=False, schema="store")
+    op.create_table(
+        "postings",
+        sa.Column("word_id", sa.Integer(), nullable=False),
+        sa.Column("segment", sa.Integer(), nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("occurrences", sa.BigInteger(), nullable=False),
+        sa.Column("sentence_ids", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.PrimaryKeyConstraint("word_id", "segment", name=op.f("postings_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "ppdb_rules",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("derived", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("fingerprint", sa.BigInteger(), nullable=False),
+        sa.Column("lhs", sa.Text(collation="C"), nullable=False),
+        sa.Column("x", sa.Text(collation="C"), nullable=False),
+        sa.Column("y", sa.Text(collation="C"), nullable=False),
+        sa.Column("ppdb2_score", sa.Double(), nullable=True),
+        sa.Column("abstract", sa.Double(), nullable=True),
+        sa.Column("adjacent", sa.Double(), nullable=True),
+        sa.Column("agiga_sim", sa.Double(), nullable=True),
+        sa.Column("char_count_diff", sa.Double(), nullable=True),
+        sa.Column("char_log_cr", sa.Double(), nullable=True),
+        sa.Column("contains_x", sa.Double(), nullable=True),
+        sa.Column("glue_rule", sa.Double(), nullable=True),
+        sa.Column("google_ngram_sim", sa.Double(), nullable=True),
+        sa.Column("identity", sa.Double(), nullable=True),
+        sa.Column("lexical", sa.Double(), nullable=True),
+        sa.Column("log_count", sa.Double(), nullable=True),
+        sa.Column("monotonic", sa.Double(), nullable=True),
+        sa.Column("phrase_penalty", sa.Double(), nullable=True),
+        sa.Column("rarity_penalty", sa.Double(), nullable=True),
+        sa.Column("source_terminals_but_no_target", sa.Double(), nullable=True),
+        sa.Column("source_words", sa.Double(), nullable=True),
+        sa.Column("target_terminals_but_no_source", sa.Double(), nullable=True),
+        sa.Column("target_words", sa.Double(), nullable=True),
+        sa.Column("unaligned_source", sa.Double(), nullable=True),
+        sa.Column("unaligned_target", sa.Double(), nullable=True),
+        sa.Column("word_count_diff", sa.Double(), nullable=True),
+        sa.Column("word_len_diff", sa.Double(), nullable=True),
+        sa.Column("word_log_cr", sa.Double(), nullable=True),
+        sa.Column("lex_y_given_x", sa.Double(), nullable=True),
+        sa.Column("lex_x_given_y", sa.Double(), nullable=True),
+        sa.Column("neglogp_y_given_x", sa.Double(), nullable=True),
+        sa.Column("neglogp_x_given_y", sa.Double(), nullable=True),
+        sa.Column("neglogp_y_given_x_lhs", sa.Double(), nullable=True),
+        sa.Column("neglogp_x_given_y_lhs", sa.Double(), nullable=True),
+        sa.Column("neglogp_y_given_lhs", sa.Double(), nullable=True),
+        sa.Column("neglogp_x_given_lhs", sa.Double(), nullable=True),
+        sa.Column("neglogp_lhs_given_y", sa.Double(), nullable=True),
+        sa.Column("neglogp_lhs_given_x", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("ppdb_rules_pkey")),
+        schema="store",
+    )
+    op.create_index(
+        op.f("ppdb_rules_x_y_idx"), "ppdb_rules", ["x", "y"], unique=False, schema="store"
+    )
+    op.create_table(
+        "sentences",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("word_ids", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("heads", postgresql.ARRAY(sa.SmallInteger()), nullable=False),
+        sa.Column("label_ids", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("sentences_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "sources",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("language", sa.Text(), nullable=True),
+        sa.Column("derived", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("checksum", sa.Text(), nullable=False),
+        sa.Column("licence", sa.Text(), nullable=True),
+        sa.Column("settings", postgresql.JSONB(), nullable=False),
+        sa.Column("row_counts", postgresql.JSONB(), nullable=False),
+        sa.Column(
+            "loaded_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("sources_pkey")),
+        sa.UniqueConstraint("name", name=op.f("sources_name_key")),
+        schema="store",
+    )
+    op.create_table(
+        "synsets",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(collation="C"), nullable=False),
+        sa.Column("pos", sa.Text(), nullable=False),
+        sa.Column("lexname", sa.Text(), nullable=False),
+        sa.Column("lemmas", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("definition", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("synsets_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "training_sets",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column(
+            "created_at",
+            sa.DateTime(timezone=True),
+            server_default=sa.text("now()"),
+            nullable=False,
+        ),
+        sa.Column("row_count", sa.BigInteger(), nullable=False),
+        sa.Column("columns", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("settings", postgresql.JSONB(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("training_sets_pkey")),
+        sa.UniqueConstraint("name", "version", name=op.f("training_sets_name_version_key")),
+        schema="store",
+    )
+    op.create_table(
+        "translations",
+        sa.Column("phrase", sa.Text(collation="C"), nullable=False),
+        sa.Column("language", sa.Text(collation="C"), nullable=False),
+        sa.Column("translation", sa.Text(collation="C"), nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint(
+            "phrase", "language", "translation", "source_id", name=op.f("translations_pkey")
+        ),
+        schema="store",
+    )
+    op.create_table(
+        "vocabulary",
+        sa.Column("set_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(collation="C"), nullable=False),
+        sa.PrimaryKeyConstraint("set_id", "position", name=op.f("vocabulary_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "wordnet_entries",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("parts_of_speech", sa.SmallInteger(), nullable=False),
+        sa.Column("synset_ids", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("x_keys", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("y_keys", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("wordnet_entries_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "wordnet_pointers",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("synset_id", sa.Integer(), nullable=False),
+        sa.Column("target_id", sa.Integer(), nullable=False),
+        sa.Column("pointer", sa.Text(), nullable=False),
+        sa.Column("lemma", sa.Text(), nullable=True),
+        sa.Column("target_lemma", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("wordnet_pointers_pkey")),
+        schema="store",
+    )
+    op.create_index(
+        op.f("wordnet_pointers_synset_id_idx"),
+        "wordnet_pointers",
+        ["synset_id"],
+        unique=False,
+        schema="store",
+    )
+    op.create_index(
+        op.f("wordnet_pointers_target_id_idx"),
+        "wordnet_pointers",
+        ["target_id"],
+        unique=False,
+        schema="store",
+    )
+    op.create_table(
+        "wordnet_terms",
+        sa.Column("term", sa.Text(collation="C"), nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("entry_id", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("term", name=op.f("wordnet_terms_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "words",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("word", sa.Text(collation="C"), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("words_pkey")),
+        schema="store",
+    )
+    op.create_index(
+        op.f("words_word_idx"),
+        "words",
+        ["word"],
+        unique=False,
+        schema="store",
+        postgresql_using="hash",
+    )
+    op.create_table(
+        "feature_columns",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("group_name", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["group_name"],
+            ["store.feature_groups.name"],
+            name=op.f("feature_columns_group_name_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("name", name=op.f("feature_columns_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "source_files",
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("checksum", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_id"],
+            ["store.sources.id"],
+            name=op.f("source_files_source_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("source_id", "checksum", name=op.f("source_files_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "training_set_groups",
+        sa.Column("set_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("reads", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("columns", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["set_id"],
+            ["store.training_sets.id"],
+            name=op.f("training_set_groups_set_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("set_id", "name", name=op.f("training_set_groups_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "training_set_sources",
+        sa.Column("set_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("language", sa.Text(), nullable=True),
+        sa.Column("checksum", sa.Text(), nullable=False),
+        sa.Column("licence", sa.Text(), nullable=True),
+        sa.Column("settings", postgresql.JSONB(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["set_id"],
+            ["store.training_sets.id"],
+            name=op.f("training_set_sources_set_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("set_id", "name", name=op.f("training_set_sources_pkey")),
+        schema="store",
+    )
