@@ -1,0 +1,54 @@
+"""What the load commands share: their options, the progress bar and the report."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from featurestore.cli.common import format_value, note, progress_bar, say
+
+if TYPE_CHECKING:
+    from featurestore.sources.loading import LoadResult
+
+Name = Annotated[
+    str | None, typer.Option("--name", help="The source's name. By default it follows the files'.")
+]
+Licence = Annotated[
+    str | None,
+    typer.Option("--licence", "--license", help="The data's licence, to keep with the source."),
+]
+Encoding = Annotated[str, typer.Option("--encoding", help="The files' text encoding.")]
+SkipBad = Annotated[
+    bool,
+    typer.Option("--skip-bad", help="Skip and report bad lines, instead of stopping at the first."),
+]
+
+
+def run_load(load: "Callable[..., LoadResult]", *arguments: Any, **options: Any) -> None:
+    """Call one of the store's load methods under a progress bar, and report what it did."""
+    with progress_bar("Loading") as progress:
+        result = load(*arguments, progress=progress, **options)
+    report_load(result)
+
+
+def report_load(result: "LoadResult") -> None:
+    source = result.source
+    if result.loaded:
+        say(f"Loaded {source.name} ({source.kind}): {format_counts(source.row_counts)}.")
+    else:
+        say(f"Nothing changed: this content is already loaded, as {source.name}.")
+    for message in result.notes:
+        note(message)
+    if result.skipped:
+        note(f"Skipped {result.skipped:,} bad {'entry' if result.skipped == 1 else 'entries'}:")
+        for error in result.first_skipped:
+            note(f"  {error}")
+        if unlisted := result.skipped - len(result.first_skipped):
+            note(f"  and {unlisted:,} more")
+
+
+def format_counts(counts: dict[str, Any]) -> str:
+    """Such as "12 sentences, 240 tokens"."""
+    return ", ".join(
+        f"{format_value(count)} {unit.replace('_', ' ')}" for unit, count in sorted(counts.items())
+    )
