@@ -1,0 +1,1 @@
+"""Trees, grammars and kernels, on `nltk.Tree` and without a database."""
