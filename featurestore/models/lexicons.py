@@ -1,6 +1,8 @@
 """Lists of words and phrases: frequencies, paraphrase rules and translations."""
 
-from sqlalchemy import BigInteger, Identity, Index, false
+from typing import Any
+
+from sqlalchemy import PrimaryKeyConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from featurestore.models.base import Base, Count, Phrase, SourceId
@@ -28,19 +30,24 @@ class Translation(Base):
     language: Mapped[Phrase] = mapped_column(primary_key=True, doc="The foreign language.")
     translation: Mapped[Phrase] = mapped_column(primary_key=True, doc="Foreign, in normal form.")
     source_id: Mapped[SourceId] = mapped_column(primary_key=True)
+    count: Mapped[Count | None] = mapped_column(doc="How often it was extracted from bitext.")
+    p_foreign: Mapped[float | None] = mapped_column(doc="A table's p(translation | phrase).")
+    p_english: Mapped[float | None] = mapped_column(doc="A table's p(phrase | translation).")
+    lex_foreign: Mapped[float | None] = mapped_column(doc="The lexical weight for p_foreign.")
+    lex_english: Mapped[float | None] = mapped_column(doc="The lexical weight for p_english.")
 
 
 class PpdbRule(Base):
     """A paraphrase rule that rewrites x as y."""
 
     __tablename__ = "ppdb_rules"
-    __table_args__ = (Index(None, "x", "y"),)
+    # One index both finds a pair's rules and keeps a source from holding a rule twice.
+    __table_args__ = (PrimaryKeyConstraint("x", "y", "fingerprint", "source_id"),)
 
-    id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True, doc="In load order.")
     source_id: Mapped[SourceId]
     derived: Mapped[bool] = mapped_column(server_default=false(), doc="Made by pivoting.")
     fingerprint: Mapped[Count] = mapped_column(
-        doc="A hash of the rule's content. It breaks ties, so that load order never matters."
+        doc="A hash of all but x and y. It breaks ties, so that load order never matters."
     )
     lhs: Mapped[Phrase] = mapped_column(doc="The left-hand side, without its brackets.")
     x: Mapped[Phrase] = mapped_column(doc="The source phrase, in normal form.")
@@ -81,3 +88,23 @@ class PpdbRule(Base):
     neglogp_x_given_lhs: Mapped[float | None]
     neglogp_lhs_given_y: Mapped[float | None]
     neglogp_lhs_given_x: Mapped[float | None]
+
+    # The rest of the line, for analysts. The entailment columns are the output of a classifier
+    # for the very task that the features serve, so they must never become features.
+    ppdb1_score: Mapped[float | None] = mapped_column(doc="PPDB 1.0's score; lower is better.")
+    mvlsa_sim: Mapped[float | None] = mapped_column(doc="Cosine of multiview LSA embeddings.")
+    source_complexity: Mapped[float | None] = mapped_column(doc="The complexity score of x.")
+    source_formality: Mapped[float | None] = mapped_column(doc="The formality score of x.")
+    target_complexity: Mapped[float | None] = mapped_column(doc="The complexity score of y.")
+    target_formality: Mapped[float | None] = mapped_column(doc="The formality score of y.")
+    equivalence: Mapped[float | None] = mapped_column(doc="PPDB's p(x and y are equivalent).")
+    exclusion: Mapped[float | None] = mapped_column(doc="PPDB's p(x and y exclude each other).")
+    independent: Mapped[float | None] = mapped_column(doc="PPDB's p(x and y are unrelated).")
+    other_related: Mapped[float | None] = mapped_column(doc="PPDB's p(some other relation).")
+    forward_entailment: Mapped[float | None] = mapped_column(doc="PPDB's p(x entails y).")
+    reverse_entailment: Mapped[float | None] = mapped_column(doc="PPDB's p(y entails x).")
+    entailment: Mapped[str | None] = mapped_column(doc="The relation that PPDB 2.0 predicts.")
+    alignment: Mapped[str | None] = mapped_column(doc="Links from words of x to y: 0-0 1-2.")
+    other: Mapped[dict[str, Any] | None] = mapped_column(
+        doc="The line's keys that have no column here, with their values."
+    )

@@ -101,7 +101,6 @@ def upgrade() -> None:
     )
     op.create_table(
         "ppdb_rules",
-        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
         sa.Column("source_id", sa.Integer(), nullable=False),
         sa.Column("derived", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("fingerprint", sa.BigInteger(), nullable=False),
@@ -142,11 +141,23 @@ def upgrade() -> None:
         sa.Column("neglogp_x_given_lhs", sa.Double(), nullable=True),
         sa.Column("neglogp_lhs_given_y", sa.Double(), nullable=True),
         sa.Column("neglogp_lhs_given_x", sa.Double(), nullable=True),
-        sa.PrimaryKeyConstraint("id", name=op.f("ppdb_rules_pkey")),
+        sa.Column("ppdb1_score", sa.Double(), nullable=True),
+        sa.Column("mvlsa_sim", sa.Double(), nullable=True),
+        sa.Column("source_complexity", sa.Double(), nullable=True),
+        sa.Column("source_formality", sa.Double(), nullable=True),
+        sa.Column("target_complexity", sa.Double(), nullable=True),
+        sa.Column("target_formality", sa.Double(), nullable=True),
+        sa.Column("equivalence", sa.Double(), nullable=True),
+        sa.Column("exclusion", sa.Double(), nullable=True),
+        sa.Column("independent", sa.Double(), nullable=True),
+        sa.Column("other_related", sa.Double(), nullable=True),
+        sa.Column("forward_entailment", sa.Double(), nullable=True),
+        sa.Column("reverse_entailment", sa.Double(), nullable=True),
+        sa.Column("entailment", sa.Text(), nullable=True),
+        sa.Column("alignment", sa.Text(), nullable=True),
+        sa.Column("other", postgresql.JSONB(), nullable=True),
+        sa.PrimaryKeyConstraint("x", "y", "fingerprint", "source_id", name=op.f("ppdb_rules_pkey")),
         schema="store",
-    )
-    op.create_index(
-        op.f("ppdb_rules_x_y_idx"), "ppdb_rules", ["x", "y"], unique=False, schema="store"
     )
     op.create_table(
         "sentences",
@@ -212,6 +223,11 @@ def upgrade() -> None:
         sa.Column("language", sa.Text(collation="C"), nullable=False),
         sa.Column("translation", sa.Text(collation="C"), nullable=False),
         sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("count", sa.BigInteger(), nullable=True),
+        sa.Column("p_foreign", sa.Double(), nullable=True),
+        sa.Column("p_english", sa.Double(), nullable=True),
+        sa.Column("lex_foreign", sa.Double(), nullable=True),
+        sa.Column("lex_english", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint(
             "phrase", "language", "translation", "source_id", name=op.f("translations_pkey")
         ),

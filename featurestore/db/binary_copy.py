@@ -1,0 +1,97 @@
+"""Arrow tables into PostgreSQL through binary COPY, which spares both sides the digits."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.compute as pc
+from psycopg import postgres, sql
+from sqlalchemy import Connection
+
+from featurestore.db.database import driver
+
+_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+_TRAILER = b"\xff\xff"
+_NULL = b"\xff\xff\xff\xff"
+_BYTES_PER_WRITE = 1 << 19
+_TYPES = {
+    "bool": pa.bool_(),
+    "int2": pa.int16(),
+    "int4": pa.int32(),
+    "int8": pa.int64(),
+    "float4": pa.float32(),
+    "float8": pa.float64(),
+    "text": pa.string(),
+}
+
+
+def copy_binary(connection: Connection, table: str, rows: pa.Table) -> None:
+    """Append rows to `schema.table`. Columns are matched by name, and lists become arrays."""
+    if not rows.num_rows:
+        return
+    name = sql.Identifier(*table.split("."))
+    columns = sql.SQL(", ").join(map(sql.Identifier, rows.column_names))
+    cursor = driver(connection).cursor()
+    cursor.execute(sql.SQL("SELECT {} FROM {} LIMIT 0").format(columns, name), prepare=False)
+    oids = [column.type_code for column in cursor.description or ()]
+    rows_per_write = max(1, _BYTES_PER_WRITE * rows.num_rows // max(rows.nbytes, 1))
+    statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(name, columns)
+    with cursor.copy(statement) as copy:
+        copy.write(_HEADER)
+        for batch in rows.to_batches(rows_per_write):
+            fields = [part for pair in zip(batch, oids, strict=True) for part in _field(*pair)]
+            encoded = _join([len(oids).to_bytes(2), *fields])
+            copy.write(memoryview(encoded.buffers()[2]).cast("B")[: _offsets(encoded)[-1]])
+        copy.write(_TRAILER)
+
+
+def _field(column: pa.Array, oid: int) -> list[pa.Array]:
+    """Binary arrays which, joined row by row, give each value after its length."""
+    info = postgres.types[oid]
+    if oid == info.array_oid:
+        items = _join(_field(column.flatten(), info.oid))
+        counts = pc.list_value_length(column).fill_null(0).to_numpy()
+        offsets = _offsets(items)[np.append(0, np.cumsum(counts))]
+        # The length; one dimension, no flags and the items' type; the size and the lower bound.
+        header = _pack(
+            *(
+                np.asarray(part, np.int32)
+                for part in (np.diff(offsets) + 20, 1, 0, info.oid, counts, 1)
+            )
+        )
+        parts = [header, _binary(offsets, items.buffers()[2])]
+    elif info.name == "text":
+        values = column.cast(pa.string()).cast(pa.binary()).fill_null(b"")
+        parts = [_pack(pc.binary_length(values).to_numpy()), values]
+    else:
+        values = column.cast(_TYPES[info.name])
+        if values.null_count:
+            values = values.fill_null(pa.scalar(0).cast(values.type))
+        numbers = values.to_numpy(zero_copy_only=False)
+        parts = [_pack(np.asarray(numbers.itemsize, np.int32), numbers)]
+    return [pc.if_else(column.is_valid(), _join(parts), _NULL)] if column.null_count else parts
+
+
+def _pack(*numbers: npt.NDArray[Any]) -> pa.Array:
+    """For each row, its numbers in network byte order."""
+    layout = np.dtype([("", part.dtype.newbyteorder(">")) for part in numbers])
+    records = np.empty(np.broadcast(*numbers).shape, layout)
+    for name, part in zip(layout.names or (), numbers, strict=True):
+        records[name] = part
+    offsets = np.arange(0, records.nbytes + 1, layout.itemsize, dtype=np.int32)
+    return _binary(offsets, pa.py_buffer(records.view(np.uint8)))
+
+
+def _binary(offsets: npt.NDArray[np.int32], data: pa.Buffer) -> pa.Array:
+    return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), data])
+
+
+def _offsets(values: pa.Array) -> npt.NDArray[np.int32]:
+    return np.frombuffer(values.buffers()[1], np.int32, len(values) + 1)
+
+
+def _join(parts: Iterable[pa.Array | bytes]) -> pa.Array:
+    first, *others = parts
+    return pc.binary_join_element_wise(first, *others, b"") if others else first

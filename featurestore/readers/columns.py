@@ -1,0 +1,74 @@
+"""What the readers of word lists share: samples, delimited cells and checked phrases."""
+
+import csv
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from featurestore.errors import excerpt
+from featurestore.readers.files import Reading, read_blocks, read_lines
+from featurestore.text import MAX_PHRASE_LENGTH, normalize
+
+Record = TypeVar("Record")
+
+DELIMITER_NAMES = {"\t": "a tab", ",": "a comma", ";": "a semicolon", " ": "a space"}
+_FILLER = " \t,;"
+
+
+class BadLineError(Exception):
+    """What is wrong with a line. Whoever catches it knows the file and the line's number."""
+
+    def __init__(self, expected: str, found: object) -> None:
+        super().__init__(f"expected {expected}, found {excerpt(found)}")
+
+
+def first_lines(path: Path, reading: Reading, count: int) -> list[str]:
+    """The lines that show a file's layout, blank ones included. Progress does not move."""
+    aside = replace(reading, advance=lambda _size: None, first_skipped=[])
+    with closing(read_blocks(path, aside, 1 << 16)) as blocks:  # type: ignore[type-var]
+        lines = (line for block in blocks for line in block.text[:-1].split("\n"))
+        return list(islice(lines, count))
+
+
+def is_blank(line: str) -> bool:
+    """Whether a line is empty, or is a spreadsheet's empty row: one delimiter, repeated."""
+    return not line.strip() or (not line.strip(_FILLER) and len(set(line.strip(" "))) == 1)
+
+
+def parse_lines(
+    path: Path, reading: Reading, parse: Callable[[str], Record | None], skip: int = 0
+) -> Iterator[Record]:
+    """The record of each line that has one, after the first `skip` lines."""
+    for number, line in islice(read_lines(path, reading), skip, None):
+        try:
+            record = parse(line)
+        except BadLineError as problem:
+            if not is_blank(line):
+                reading.reject(path, number, str(problem))
+        else:
+            if record is not None:
+                yield record
+
+
+def split_cells(line: str, delimiter: str) -> list[str]:
+    """A line's cells, less empty ones at its end. Only CSV quotes: elsewhere `"` is a word."""
+    if delimiter == " ":
+        return line.split()
+    if delimiter == "\t" or '"' not in line:
+        return line.rstrip(delimiter + " ").split(delimiter)
+    try:
+        quoted = [line.rstrip(delimiter + " ")]
+        return next(csv.reader(quoted, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error as error:
+        raise BadLineError("CSV with balanced quotes", line) from error
+
+
+def checked_phrase(text: str) -> str:
+    """A word or phrase in normal form, if it can be one side of a pair."""
+    phrase = normalize(text)
+    if not 0 < len(phrase) <= MAX_PHRASE_LENGTH:
+        raise BadLineError(f"a phrase of 1 to {MAX_PHRASE_LENGTH} characters", text)
+    return phrase

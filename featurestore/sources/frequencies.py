@@ -1,0 +1,53 @@
+"""Loading frequency lists."""
+
+from collections import Counter
+from itertools import islice
+
+import pyarrow as pa
+from sqlalchemy import text
+
+from featurestore.db.copy import copy_in
+from featurestore.db.database import Database
+from featurestore.errors import InputError
+from featurestore.readers.files import Paths, find_files
+from featurestore.readers.frequencies import read_frequencies
+from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
+
+_BATCH_LINES = 200_000
+_MAX_TOTAL = 10**18
+
+
+def load_frequencies(database: Database, paths: Paths, options: LoadOptions) -> LoadResult:
+    files = find_files(paths)
+    return load_source(
+        database, "frequencies", files, options, _write, tables=["store.frequencies"]
+    )
+
+
+def _write(load: Load) -> dict[str, int]:
+    # A word's variants can lie far apart, so the server adds up the batches.
+    load.connection.exec_driver_sql(
+        'CREATE TEMP TABLE new_counts (word text COLLATE "C", count bigint) ON COMMIT DROP'
+    )
+    total = 0
+    for file in load.files:
+        entries = read_frequencies(file, load.reading)
+        while True:
+            counts: Counter[str] = Counter()
+            for word, count in islice(entries, _BATCH_LINES):
+                counts[word] = counts.get(word, 0) + count
+            if not counts:
+                break
+            total += counts.total()
+            if total > _MAX_TOTAL:
+                raise InputError(file, None, f"a list's counts may add up to {_MAX_TOTAL:,}")
+            rows = pa.table({"word": list(counts), "count": list(counts.values())})
+            copy_in(load.connection, "pg_temp.new_counts", rows)
+    words = load.connection.execute(
+        text("""
+            INSERT INTO store.frequencies (word, source_id, count)
+            SELECT word, :source, sum(count) FROM pg_temp.new_counts GROUP BY word ORDER BY word
+        """),
+        {"source": load.source_id},
+    ).rowcount
+    return {"words": words, "occurrences": total}

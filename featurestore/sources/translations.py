@@ -1,0 +1,135 @@
+"""Loading dictionaries, phrase tables and bitext."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy import text
+
+from featurestore.db.copy import copy_in
+from featurestore.db.database import Database
+from featurestore.errors import FeatureStoreError, InputError, excerpt
+from featurestore.readers.files import Paths, Reading, find_files
+from featurestore.readers.languages import language_code
+from featurestore.readers.translation_files import Layout, TranslationFiles, identify
+from featurestore.readers.translations import read_translations
+from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
+
+MAX_WORDS = 20
+
+_STAGE = """
+    CREATE TEMP TABLE new_translations (
+        phrase text COLLATE "C", translation text COLLATE "C", count bigint,
+        p_foreign float8, p_english float8, lex_foreign float8, lex_english float8
+    ) ON COMMIT DROP
+"""
+# Counts add up, since they come from different sentences. An entry that is repeated counts once.
+_MERGE = """
+    INSERT INTO store.translations (
+        phrase, language, translation, source_id,
+        count, p_foreign, p_english, lex_foreign, lex_english
+    )
+    SELECT phrase, :language, translation, :source,
+        sum(count), max(p_foreign), max(p_english), max(lex_foreign), max(lex_english)
+    FROM pg_temp.new_translations GROUP BY phrase, translation ORDER BY phrase, translation
+"""
+
+
+@dataclass(frozen=True)
+class TranslationOptions:
+    """Which side is English, "first" or "second", and the longest phrase to take from bitext."""
+
+    english: str | None
+    max_words: int
+
+    def __post_init__(self) -> None:
+        if self.english not in (None, "first", "second"):
+            raise FeatureStoreError(f"--english is first or second, not {excerpt(self.english)}.")
+        if not 1 <= self.max_words <= MAX_WORDS:
+            raise FeatureStoreError(f"--max-words is from 1 to {MAX_WORDS}, not {self.max_words}.")
+
+
+def load_language(
+    database: Database, paths: Paths, language: str, how: TranslationOptions, options: LoadOptions
+) -> LoadResult:
+    """Load all the files as one source."""
+    language = language_code(language)
+    groups = identify(find_files(paths), Reading(options.encoding))
+    named = sorted({group.language for group in groups if group.language})
+    if len(named) > 1:
+        raise FeatureStoreError(
+            f"The files' names show {len(named)} languages ({', '.join(named)}), but a source has "
+            "one. Leave out --language to load each under its own, or name one language's files."
+        )
+    result = _load(database, groups, language, how, options)
+    if result.loaded and named and named != [language.partition("-")[0]]:
+        result.notes.append(f"Loaded as {language}, though the files' names suggest {named[0]}.")
+    return result
+
+
+def load_by_name(
+    database: Database,
+    paths: Paths,
+    how: TranslationOptions,
+    options: LoadOptions,
+    report: Callable[[LoadResult], None] | None,
+) -> list[LoadResult]:
+    """Load each file as a source of its own, in the language that its name gives."""
+    groups = identify(find_files(paths), Reading(options.encoding))
+    for group in groups:
+        if not group.language:
+            problem = "its name, unlike en-de.txt, does not show its language. Give --language"
+            raise InputError(group.paths[0], None, problem)
+    results = []
+    for group in groups:
+        language = language_code(group.language or "")
+        own = options
+        if options.name and len(groups) > 1:
+            own = replace(options, name=f"{options.name}-{language}")
+        results.append(_load(database, [group], language, how, own))
+        if report:
+            report(results[-1])
+    return results
+
+
+def _load(
+    database: Database,
+    groups: Sequence[TranslationFiles],
+    language: str,
+    how: TranslationOptions,
+    options: LoadOptions,
+) -> LoadResult:
+    english_first = None if how.english is None else how.english == "first"
+
+    def write(load: Load) -> dict[str, int]:
+        load.connection.exec_driver_sql(_STAGE)
+        for group in groups:
+            # The other files repeat what is loaded already.
+            if set(group.paths) & set(load.files):
+                for rows in read_translations(
+                    group,
+                    load.reading,
+                    load.notes,
+                    english_first=english_first,
+                    max_words=how.max_words,
+                ):
+                    copy_in(load.connection, "pg_temp.new_translations", rows)
+        values = {"language": language, "source": load.source_id}
+        return {"translations": load.connection.execute(text(_MERGE), values).rowcount}
+
+    layouts = {group.layout for group in groups}
+    settings: dict[str, object] = {"layouts": sorted(layouts)}
+    if how.english:
+        settings["english"] = how.english
+    if layouts - {Layout.DICTIONARY, Layout.MOSES, Layout.JOSHUA}:
+        settings["max_words"] = how.max_words
+    return load_source(
+        database,
+        "translations",
+        [path for group in groups for path in group.paths],
+        options,
+        write,
+        tables=["store.translations"],
+        language=language,
+        settings=settings,
+        whole=Layout.THREE_FILES in layouts,
+    )
