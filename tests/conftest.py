@@ -1,6 +1,7 @@
 """Every test database is real, and cloned from one template that already has the schema."""
 
 import os
+import shutil
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,8 @@ from hypothesis import HealthCheck, settings
 from sqlalchemy import make_url
 
 from featurestore import FeatureStore
+from featurestore.db.embedded import EmbeddedServer
+from featurestore.db.urls import url_text
 
 settings.register_profile(
     "quick",
@@ -34,9 +37,35 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def server_url():
-    """A database on the test server, as a role that may create databases."""
-    return os.environ["FEATURESTORE_TEST_URL"]
+def server_url(tmp_path_factory):
+    """A database on the test server, as a role that may create databases and roles.
+
+    The server is the one in FEATURESTORE_TEST_URL, or else an embedded one for this run alone.
+    """
+    if given := os.environ.get("FEATURESTORE_TEST_URL"):
+        yield given
+        return
+    home = tmp_path_factory.mktemp("server")
+    server = EmbeddedServer(home, {"fsync": "off", "shared_buffers": "256MB"})
+    try:
+        with psycopg.connect(url_text(server.url()), autocommit=True) as connection:
+            # No superuser, as on a managed service.
+            connection.execute("CREATE ROLE tester LOGIN CREATEDB CREATEROLE")
+        yield url_text(server.url().set(username="tester", database="postgres"))
+    finally:
+        server.stop()
+        shutil.rmtree(home)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def away_from_the_users_store(tmp_path_factory):
+    """A test that gives no URL gets a server of its own, never the one with someone's data."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("FEATURESTORE_URL", raising=False)
+        patch.setenv("FEATURESTORE_HOME", str(home))
+        yield
+    EmbeddedServer(home).stop()
 
 
 @pytest.fixture(scope="session")

@@ -2,19 +2,33 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias, cast
+from weakref import WeakSet
 
 import psycopg
-from sqlalchemy import URL, Connection, Engine, create_engine, make_url
-from sqlalchemy.exc import DBAPIError
+from psycopg import sql
+from sqlalchemy import URL, Connection, Engine, create_engine, event, text
+from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
+from featurestore.db.embedded import EmbeddedServer
+from featurestore.db.failures import cannot_connect, explain
 from featurestore.db.schema import ensure_schema
+from featurestore.db.urls import given_url, url_text
 from featurestore.errors import FeatureStoreError
 
 Target: TypeAlias = str | URL | Engine | None
 Driver: TypeAlias = psycopg.Connection[tuple[Any, ...]]
+
+_CONNECTION_DEFAULTS = {
+    "fallback_application_name": "featurestore",
+    # A server that vanishes without a word is given up after about two minutes.
+    "keepalives_idle": "60",
+    "keepalives_interval": "10",
+    "keepalives_count": "6",
+}
+_engines: WeakSet[Engine] = WeakSet()
 
 
 def driver(connection: Connection) -> Driver:
@@ -23,36 +37,50 @@ def driver(connection: Connection) -> Driver:
 
 
 class Database:
-    """A pool of connections whose failures become FeatureStoreError."""
+    """A pool of connections whose failures become FeatureStoreError.
 
-    def __init__(self, target: Target = None) -> None:
+    With `check_schema` off, the database is left as it is, even if it holds no store.
+    """
+
+    def __init__(self, target: Target = None, *, check_schema: bool = True) -> None:
+        self.embedded: EmbeddedServer | None = None
+        self._borrowed = isinstance(target, Engine)
         if isinstance(target, Engine):
-            self._engine = target
+            self.engine = _require_psycopg(target)
+        elif url := given_url(target):
+            self.engine = _create_engine(url)
         else:
-            url = make_url(target or os.environ["FEATURESTORE_URL"])
-            self._engine = create_engine(
-                url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, max_overflow=-1
-            )
-        self._pid = os.getpid()
-        with self.begin() as connection:
-            ensure_schema(connection)
+            self.embedded = EmbeddedServer()
+            self.engine = _create_engine(self.embedded.url())
+            event.listen(self.engine, "do_connect", _restart(self.embedded))
+        _engines.add(self.engine)
+        if check_schema:
+            try:
+                with self.begin() as connection:
+                    ensure_schema(connection)
+            except BaseException:
+                self.close()
+                raise
 
     @property
-    def engine(self) -> Engine:
-        if self._pid != os.getpid():
-            # After a fork, the pooled sockets are still the parent's.
-            self._engine.dispose(close=False)
-            self._pid = os.getpid()
-        return self._engine
+    def url(self) -> str:
+        """The URL for another process to connect with. It holds the password: never show it."""
+        return url_text(self.engine.url, password=True)
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         """A connection on which the caller begins and commits."""
         try:
-            with self.engine.connect() as connection:
+            connection = self.engine.connect()
+        except DBAPIError as error:
+            raise cannot_connect(error, self.engine.url) from None
+        try:
+            with connection:
+                if self._borrowed:
+                    _adapt(connection)
                 yield connection
         except (DBAPIError, psycopg.Error) as error:
-            raise FeatureStoreError(str(getattr(error, "orig", error))) from error
+            raise explain(error) from error
 
     @contextmanager
     def begin(self, *, snapshot: bool = False) -> Iterator[Connection]:
@@ -78,4 +106,86 @@ class Database:
             session.flush()
 
     def close(self) -> None:
-        self.engine.dispose()
+        """Close the pooled connections, unless the engine is the user's own."""
+        if not self._borrowed:
+            self.engine.dispose()
+
+
+@contextmanager
+def unchecked(target: Target) -> Iterator[Database]:
+    """A database whatever its schema, for the work of upgrading, restoring or examining it."""
+    database = Database(target, check_schema=False)
+    try:
+        yield database
+    finally:
+        database.close()
+
+
+def sibling_url(target: Target, name: str) -> str:
+    """The URL of the database `name` on the same server as `target`, created if it is missing."""
+    with unchecked(target) as database, database.autocommit() as connection:
+        exists = text("SELECT 1 FROM pg_database WHERE datname = :name")
+        if not connection.scalar(exists, {"name": name}):
+            create = sql.SQL("CREATE DATABASE {} TEMPLATE template0 ENCODING 'UTF8'")
+            try:
+                # Another command may be creating it too.
+                with suppress(psycopg.errors.DuplicateDatabase, psycopg.errors.UniqueViolation):
+                    driver(connection).execute(create.format(sql.Identifier(name)))
+            except psycopg.errors.InsufficientPrivilege as error:
+                raise FeatureStoreError(
+                    f"This needs a database named {name}, and this role may not create one. "
+                    "Ask the server's administrator to create it, with this role as its owner."
+                ) from error
+        url = database.engine.url.set(database=name).difference_update_query(["dbname"])
+    return url_text(url, password=True)
+
+
+def _create_engine(url: URL) -> Engine:
+    options = {name: value for name, value in _CONNECTION_DEFAULTS.items() if name not in url.query}
+    if "connect_timeout" not in url.query:
+        options["connect_timeout"] = os.environ.get("PGCONNECT_TIMEOUT", "10")
+    try:
+        return create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={**options, "client_encoding": "UTF8"},
+            pool_pre_ping=True,
+            max_overflow=-1,
+        )
+    except ArgumentError as error:
+        raise FeatureStoreError(f"The database URL cannot be used: {error}") from None
+
+
+def _restart(server: EmbeddedServer) -> Any:
+    """A listener that brings the server back for a store that stayed open while it stopped."""
+
+    def before_connecting(*_: object) -> None:
+        server.start()
+
+    return before_connecting
+
+
+def _require_psycopg(engine: Engine) -> Engine:
+    if (engine.name, engine.driver) != ("postgresql", "psycopg"):
+        raise FeatureStoreError(
+            f"This engine uses {engine.name}+{engine.driver}, and featurestore needs psycopg 3. "
+            "Create it from a URL that starts with postgresql+psycopg://, or pass just the URL."
+        )
+    return engine
+
+
+def _adapt(connection: Connection) -> None:
+    """Give a connection of the user's own engine the transactions and the encoding that we need."""
+    connection.execution_options(isolation_level="READ COMMITTED")
+    if driver(connection).info.encoding != "utf-8":
+        driver(connection).execute("SET client_encoding = 'UTF8'")
+        driver(connection).commit()
+
+
+def _forget_inherited_connections() -> None:
+    """After a fork, the pooled sockets are still the parent's."""
+    for engine in _engines:
+        engine.dispose(close=False)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_inherited_connections)
