@@ -5,7 +5,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from featurestore.models.base import Base, BigIntegers, Count, Phrase, SmallIntegers, SourceId
 
-__all__ = ["ContextCounts", "ContextVector", "EdgeLabel", "Posting", "Sentence", "Word"]
+__all__ = ["Analysis", "ContextCounts", "ContextVector", "EdgeLabel", "Posting", "Sentence", "Word"]
 
 # Sightings that a context needs to count (Pavlick 2017, appendix A.3).
 MIN_CONTEXT_COUNT = 3
@@ -26,9 +26,29 @@ class EdgeLabel(Base):
     """A dependency relation with its marker words, such as nmod_such_as."""
 
     __tablename__ = "edge_labels"
+    __table_args__ = (Index(None, "label", postgresql_using="hash"),)
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="From 1.")
     label: Mapped[Phrase] = mapped_column(doc="The label.")
+
+
+class Analysis(Base):
+    """A word as it is spelled and annotated, within one run of a source's sentences."""
+
+    __tablename__ = "analyses"
+    __table_args__ = (Index(None, "word_id"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="From 1.")
+    source_id: Mapped[SourceId]
+    word_id: Mapped[int] = mapped_column(doc="The word.")
+    occurrences: Mapped[int] = mapped_column(doc="Tokens of the run that have this analysis.")
+    form: Mapped[Phrase] = mapped_column(doc="The token as it is written.")
+    lemma: Mapped[Phrase | None] = mapped_column(doc="Its lemma, in normal form.")
+    universal_tag: Mapped[Phrase | None] = mapped_column(
+        doc="Its Universal Dependencies tag, such as NOUN, where the corpus gives one."
+    )
+    tag: Mapped[Phrase | None] = mapped_column(doc="The corpus's own tag, in upper case: NNS.")
+    morphology: Mapped[Phrase | None] = mapped_column(doc="Such as Number=Sing|Person=3.")
 
 
 class Sentence(Base):
@@ -41,6 +61,7 @@ class Sentence(Base):
     word_ids: Mapped[list[int]] = mapped_column(doc="Each token's word.")
     heads: Mapped[SmallIntegers] = mapped_column(doc="Each token's governor, from 1; 0 at a root.")
     label_ids: Mapped[list[int]] = mapped_column(doc="The label of each token's edge to its head.")
+    analysis_ids: Mapped[list[int]] = mapped_column(doc="Each token's spelling, lemma and tags.")
 
 
 class Posting(Base):

@@ -2,18 +2,21 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from sqlalchemy import Connection, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
 from featurestore.db.database import Database
-from featurestore.db.locks import Lock, hold
-from featurestore.errors import FeatureStoreError, InputError
+from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.models import Source, SourceFile
-from featurestore.readers.files import Reading, open_bytes
+from featurestore.readers.files import Reading, content_checksum, disk_size
+from featurestore.sources.names import check_name, name_after, storable, unused_name
+from featurestore.sources.upkeep import changing_sources
+from featurestore.workers import core_count, in_order
 
 # Called with the work done so far and the work in all.
 Progress: TypeAlias = Callable[[int, int], None]
@@ -29,6 +32,12 @@ class LoadOptions:
     skip_bad: bool = False
     progress: Progress | None = None
 
+    def __post_init__(self) -> None:
+        if self.name is not None:
+            check_name(self.name)
+        if self.licence and not "".join(self.licence.split()).isprintable():
+            raise FeatureStoreError(f"The licence {excerpt(self.licence)} is not printable text.")
+
 
 @dataclass(frozen=True)
 class Load:
@@ -38,6 +47,8 @@ class Load:
     source_id: int
     files: list[Path]
     reading: Reading
+    # Anything that the user should hear when the load is done.
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -61,39 +72,112 @@ def load_source(
     tables: Sequence[str],
     language: str | None = None,
     settings: dict[str, Any] | None = None,
+    default_name: str | None = None,
+    whole: bool = False,
 ) -> LoadResult:
-    """Run `write`, which fills `tables` and returns its row counts, as one new source."""
-    by_checksum = {_checksum(file): file for file in files}
-    checksum = hashlib.sha256("".join(sorted(by_checksum)).encode()).hexdigest()
+    """Run `write`, which fills `tables` and returns its row counts, as one new source.
+
+    A file whose content the store already holds is left out, so that it never counts twice.
+    With `whole`, the files are loaded all together unless one source holds exactly these.
+    """
     reading = Reading(options.encoding, options.skip_bad)
-    with database.begin() as connection, Session(connection, expire_on_commit=False) as session:
-        hold(connection, Lock.SOURCES)
-        same = select(Source).filter_by(kind=kind, language=language, checksum=checksum)
-        if existing := session.scalar(same):
-            return LoadResult(existing, loaded=False)
-        name = options.name or files[0].name.partition(".")[0]
-        if session.scalar(select(Source.id).filter_by(name=name)):
-            raise FeatureStoreError(f"A source is already named {name!r}. Give another --name.")
+    settings = dict(settings or {})
+    if reading.encoding not in ("utf-8", "utf-8-sig"):
+        settings["encoding"] = reading.encoding
+    by_checksum, notes = _distinct(files)
+    with (
+        changing_sources(database, tables) as connection,
+        Session(connection, expire_on_commit=False) as session,
+    ):
+        holders = _holders(session, kind, language, by_checksum, whole)
+        for checksum, holder in holders.items():
+            _check_settings(by_checksum[checksum], holder, settings)
+        new = {checksum: file for checksum, file in by_checksum.items() if checksum not in holders}
+        if not new and len(set(holders.values())) == 1:
+            return LoadResult(next(iter(holders.values())), loaded=False)
+        notes += [
+            f"Left out {by_checksum[checksum]}: the source {holder.name} already holds it."
+            for checksum, holder in holders.items()
+        ]
+        if not new:
+            return LoadResult(next(iter(holders.values())), loaded=False, notes=notes)
+
+        to_read = list(files if whole else new.values())
+        taken = set(session.scalars(select(Source.name)))
+        if options.name in taken:
+            raise FeatureStoreError(
+                f"A source is already named {options.name!r}, and its content is different. "
+                "Give another --name, or unload that source first."
+            )
         source = Source(
-            name=name,
+            name=options.name
+            or unused_name(default_name or name_after(to_read, language) or kind, taken),
             kind=kind,
             language=language,
-            checksum=checksum,
+            checksum=_joint_checksum(list(new)),
             licence=options.licence,
-            settings=settings or {},
+            settings=settings,
             row_counts={},
-            files=[SourceFile(checksum=key, name=file.name) for key, file in by_checksum.items()],
+            files=[SourceFile(checksum=key, name=storable(file.name)) for key, file in new.items()],
         )
         session.add(source)
         session.flush()
-        source.row_counts = write(Load(connection, source.id, list(by_checksum.values()), reading))
+        if options.progress:
+            reading.advance = _advancing(options.progress, sum(map(disk_size, to_read)))
+        source.row_counts = write(Load(connection, source.id, to_read, reading, notes))
         session.flush()
-    with database.autocommit() as connection:
-        # Index-only scans need the visibility map, and the planner needs statistics.
-        connection.exec_driver_sql(f"VACUUM (ANALYZE) store.sources, {', '.join(tables)}")
-    return LoadResult(source, True, reading.skipped, reading.first_skipped)
+        session.refresh(source)
+    first_skipped = sorted(reading.first_skipped, key=lambda bad: (str(bad.path), bad.line or 0))
+    return LoadResult(source, True, reading.skipped, first_skipped, notes)
 
 
-def _checksum(file: Path) -> str:
-    with open_bytes(file) as (stream, _):
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore
+def _distinct(files: Sequence[Path]) -> tuple[dict[str, Path], list[str]]:
+    """The files by checksum, and a note on each that repeats another."""
+    by_checksum: dict[str, Path] = {}
+    notes = []
+    with ThreadPoolExecutor(core_count()) as threads:
+        checksums = in_order(threads, content_checksum, files)
+        for checksum, file in zip(checksums, files, strict=True):
+            if (first := by_checksum.setdefault(checksum, file)) != file:
+                notes.append(f"{file} has the same content as {first}, and counts once.")
+    return by_checksum, notes
+
+
+def _joint_checksum(checksums: Sequence[str]) -> str:
+    """For a single file, its own, which `sha256sum` confirms."""
+    if len(checksums) == 1:
+        return checksums[0]
+    return hashlib.sha256("".join(sorted(checksums)).encode()).hexdigest()
+
+
+def _holders(
+    session: Session, kind: str, language: str | None, files: dict[str, Path], whole: bool
+) -> dict[str, Source]:
+    """The source that already holds a file, by the file's checksum."""
+    query = select(Source).filter_by(kind=kind, language=language)
+    if whole:
+        query = query.filter_by(checksum=_joint_checksum(list(files)))
+    sources = session.scalars(query.options(selectinload(Source.files)))
+    held = {file.checksum: source for source in sources for file in source.files}
+    return {checksum: held[checksum] for checksum in files if checksum in held}
+
+
+def _check_settings(file: Path, holder: Source, settings: dict[str, Any]) -> None:
+    for key, value in {"encoding": None, **settings}.items():
+        if (earlier := holder.settings.get(key)) != value:
+            raise FeatureStoreError(
+                f"{file} is already loaded, as {holder.name}, with another {key}: "
+                f"{'the default' if earlier is None else earlier}. "
+                "To load it with these settings instead, unload that source first."
+            )
+
+
+def _advancing(progress: Progress, total: int) -> Callable[[int], None]:
+    done = 0
+
+    def advance(size: int) -> None:
+        nonlocal done
+        done += size
+        progress(min(done, total), total)
+
+    return advance

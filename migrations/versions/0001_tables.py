@@ -10,6 +10,23 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "analyses",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("word_id", sa.Integer(), nullable=False),
+        sa.Column("occurrences", sa.Integer(), nullable=False),
+        sa.Column("form", sa.Text(collation="C"), nullable=False),
+        sa.Column("lemma", sa.Text(collation="C"), nullable=True),
+        sa.Column("universal_tag", sa.Text(collation="C"), nullable=True),
+        sa.Column("tag", sa.Text(collation="C"), nullable=True),
+        sa.Column("morphology", sa.Text(collation="C"), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("analyses_pkey")),
+        schema="store",
+    )
+    op.create_index(
+        op.f("analyses_word_id_idx"), "analyses", ["word_id"], unique=False, schema="store"
+    )
+    op.create_table(
         "context_vectors",
         sa.Column("word_id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("total", sa.Double(), nullable=False),
@@ -35,6 +52,14 @@ def upgrade() -> None:
         sa.Column("label", sa.Text(collation="C"), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("edge_labels_pkey")),
         schema="store",
+    )
+    op.create_index(
+        op.f("edge_labels_label_idx"),
+        "edge_labels",
+        ["label"],
+        unique=False,
+        schema="store",
+        postgresql_using="hash",
     )
     op.create_table(
         "feature_groups",
@@ -166,6 +191,7 @@ def upgrade() -> None:
         sa.Column("word_ids", postgresql.ARRAY(sa.Integer()), nullable=False),
         sa.Column("heads", postgresql.ARRAY(sa.SmallInteger()), nullable=False),
         sa.Column("label_ids", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("analysis_ids", postgresql.ARRAY(sa.Integer()), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("sentences_pkey")),
         schema="store",
     )
@@ -366,3 +392,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("set_id", "name", name=op.f("training_set_sources_pkey")),
         schema="store",
     )
+    for table, columns in {
+        "sentences": ("word_ids", "heads", "label_ids", "analysis_ids"),
+        "postings": ("sentence_ids",),
+        "contexts": ("keys", "counts"),
+        "context_vectors": ("keys", "counts"),
+    }.items():
+        for column in columns:
+            # Compressing these arrays, or analyzing their elements, costs far more than it saves.
+            op.execute(
+                f"ALTER TABLE store.{table} ALTER {column} SET STORAGE EXTERNAL, "
+                f"ALTER {column} SET STATISTICS 0"
+            )

@@ -1,0 +1,210 @@
+"""Dependency trees in bulk: the checks and the edge labels that every corpus format shares."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from featurestore.errors import InputError
+from featurestore.readers.files import SKIPPED_KEPT
+from featurestore.text import normalize
+
+Integers: TypeAlias = npt.NDArray[np.integer[Any]]
+Mask: TypeAlias = npt.NDArray[np.bool_]
+
+MAX_SENTENCE_LENGTH = 10_000
+MAX_TOKEN_LENGTH = 20_000
+ABSENT = "_"
+ANALYSIS_FIELDS = ("form", "lemma", "universal_tag", "tag", "morphology")
+
+# For each relation, that of the dependent's children whose words join its label.
+_MARKED_BY = {"nmod": "case", "obl": "case", "conj": "cc", "advcl": "mark", "acl": "mark"}
+_MARKERS = {"case": 1, "cc": 2, "mark": 3}
+
+
+class Token(NamedTuple):
+    """A token, from a reader that meets them one at a time."""
+
+    line: int
+    head: int
+    relation: str
+    form: str
+    lemma: str = ""
+    universal_tag: str = ""
+    tag: str = ""
+    morphology: str = ""
+
+
+@dataclass
+class Tokens:
+    """Sentences as columns, with one element for each token."""
+
+    lengths: Integers  # One for each sentence.
+    lines: Integers
+    heads: Integers  # From 1 within the sentence; 0 at a root.
+    analyses: pa.DictionaryArray  # The ANALYSIS_FIELDS, each followed by a tab.
+    relations: pa.DictionaryArray
+
+
+@dataclass
+class Parses:
+    """Sound trees, ready to load, and the bad sentences that were found among them."""
+
+    lengths: Integers
+    heads: Integers
+    analyses: pa.DictionaryArray
+    labels: pa.DictionaryArray
+    skipped: int
+    first_skipped: list[InputError]
+
+
+# A piece of a file's parsing. It can be pickled, and needs no access to the file.
+ParseTask: TypeAlias = Callable[[], Parses]
+
+
+def governor_indexes(lengths: Integers, heads: Integers) -> Integers:
+    """For each token of a series of sentences, the index of its governor. A root has its own."""
+    starts = np.repeat(np.cumsum(lengths) - lengths, lengths)
+    return np.where(heads > 0, starts + heads - 1, np.arange(len(heads)))
+
+
+def map_distinct(values: pa.DictionaryArray, function: Callable[[str], int]) -> Integers:
+    """A function of each value, called once for each distinct one."""
+    results = np.array([function(value) for value in values.dictionary.to_pylist()], np.int64)
+    return results[values.indices.to_numpy()]  # type: ignore[no-any-return]
+
+
+@dataclass
+class Faults:
+    """The bad sentences of a batch. Only the first fault that is found in each is told."""
+
+    path: Path
+    bad: Mask
+    errors: list[InputError] = field(default_factory=list)
+
+    def note(
+        self, faulty: Mask, sentences: Integers, lines: Integers, problem: Callable[[int], str]
+    ) -> None:
+        """Mark the sentences of the `faulty` items. `problem` describes an item, by its index."""
+        items = np.flatnonzero(faulty & ~self.bad[sentences])
+        newly_bad, first = np.unique(sentences[items], return_index=True)
+        self.bad[newly_bad] = True
+        for item in items[first[:SKIPPED_KEPT]]:
+            self.errors.append(InputError(self.path, int(lines[item]), problem(int(item))))
+
+
+def parses_from_rows(path: Path, sentences: Iterable[Sequence[Token] | InputError]) -> Parses:
+    """Check and label sentences that were read token by token, or that could not be."""
+    sound, errors = [], []
+    for sentence in sentences:
+        if isinstance(sentence, InputError):
+            errors.append(sentence)
+        elif sentence:
+            sound.append(sentence)
+    rows = [token for sentence in sound for token in sentence]
+    analyses = ["".join(text.replace("\t", " ") + "\t" for text in row[3:]) for row in rows]
+    tokens = Tokens(
+        np.array([len(sentence) for sentence in sound], np.int64),
+        np.array([row.line for row in rows], np.int64),
+        np.array([row.head for row in rows], np.int64),
+        pa.array(analyses, pa.string()).dictionary_encode(),
+        pa.array([row.relation for row in rows], pa.string()).dictionary_encode(),
+    )
+    parses = parses_from_columns(tokens, Faults(path, np.zeros(len(sound), bool), [*errors]))
+    parses.skipped += len(errors)
+    return parses
+
+
+def parses_from_columns(tokens: Tokens, faults: Faults) -> Parses:
+    """Drop the bad sentences, and label the edges of the others."""
+    _check(tokens, faults)
+    if faults.bad.any():
+        kept = np.repeat(~faults.bad, tokens.lengths)
+        tokens = Tokens(
+            tokens.lengths[~faults.bad],
+            tokens.lines[kept],
+            tokens.heads[kept],
+            tokens.analyses.filter(kept).dictionary_decode().dictionary_encode(),
+            tokens.relations.filter(kept),
+        )
+    return Parses(
+        tokens.lengths[tokens.lengths > 0],
+        tokens.heads.astype(np.int16),
+        tokens.analyses,
+        _edge_labels(tokens),
+        int(faults.bad.sum()),
+        sorted(faults.errors, key=lambda error: error.line or 0)[:SKIPPED_KEPT],
+    )
+
+
+def _check(tokens: Tokens, faults: Faults) -> None:
+    heads = tokens.heads
+    sentences = np.repeat(np.arange(len(tokens.lengths)), tokens.lengths)
+    lengths = tokens.lengths[sentences]
+
+    def refuse(faulty: Mask, problem: Callable[[int], str]) -> None:
+        faults.note(faulty, sentences, tokens.lines, problem)
+
+    refuse(
+        lengths > MAX_SENTENCE_LENGTH,
+        lambda at: f"a sentence may have {MAX_SENTENCE_LENGTH:,} tokens; this has {lengths[at]:,}",
+    )
+    for column in (tokens.analyses, tokens.relations):
+        if (pc.max(pc.binary_length(column.dictionary)).as_py() or 0) > MAX_TOKEN_LENGTH:
+            refuse(
+                map_distinct(column, lambda text: max(map(len, text.split("\t"))))
+                > MAX_TOKEN_LENGTH,
+                lambda _: f"a token may have {MAX_TOKEN_LENGTH:,} characters; this has more",
+            )
+    refuse(
+        (heads < 0) | (heads > lengths),
+        lambda at: f"expected a head from 0 to {lengths[at]}, found {heads[at]}",
+    )
+    heads = np.where(faults.bad[sentences], 0, heads)
+    # Each round doubles the steps taken. Only a cycle keeps a token from reaching a root.
+    ancestors = governor_indexes(tokens.lengths, heads)
+    for _ in range(MAX_SENTENCE_LENGTH.bit_length()):
+        if not heads[ancestors].any():
+            return
+        ancestors = ancestors[ancestors]
+    in_cycle = np.zeros(len(heads), bool)
+    in_cycle[ancestors] = heads[ancestors] != 0
+    refuse(in_cycle, lambda _: "expected a tree, found heads that lead from this token back to it")
+
+
+def _edge_labels(tokens: Tokens) -> pa.DictionaryArray:
+    """Each token's relation, followed by its marker words: nmod_such_as, conj_and."""
+    names = [normalize(name) for name in tokens.relations.dictionary.to_pylist()]
+    relations = tokens.relations.indices.to_numpy()
+    wanted = [_MARKERS.get(_MARKED_BY.get(name.partition(":")[0], ""), -1) for name in names]
+    offered = [_MARKERS.get(name, 0) for name in names]
+    governors = governor_indexes(tokens.lengths, tokens.heads)
+
+    is_marker = (
+        np.array(offered, np.int8)[relations] == np.array(wanted, np.int8)[relations[governors]]
+    )
+    is_fixed = np.array([name == "fixed" for name in names], bool)[relations] & is_marker[governors]
+    markers = np.flatnonzero(is_marker | is_fixed)
+    owners = np.where(is_fixed[markers], governors[governors[markers]], governors[markers])
+    markers = markers[np.argsort(owners, kind="stable")]
+    marked, counts = np.unique(owners, return_counts=True)
+
+    distinct, which = np.unique(tokens.analyses.indices.to_numpy()[markers], return_inverse=True)
+    analyses = tokens.analyses.dictionary.take(distinct).to_pylist()
+    words = pa.array([normalize(text.partition("\t")[0]) for text in analyses], pa.string())
+    by_owner = pa.ListArray.from_arrays(np.append(0, np.cumsum(counts)), words.take(which))
+    plain = pa.array(names, pa.string())
+    extended = pc.binary_join_element_wise(
+        plain.take(relations[marked]), pc.binary_join(by_owner, "_"), "_"
+    ).dictionary_encode()
+
+    labels = relations.copy()
+    labels[marked] = extended.indices.to_numpy() + len(names)
+    used, labels = np.unique(labels, return_inverse=True)
+    dictionary = pa.concat_arrays([plain, extended.dictionary]).take(used)
+    return pa.DictionaryArray.from_arrays(labels.astype(np.int32), dictionary)
