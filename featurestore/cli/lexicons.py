@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from featurestore.cli.common import open_store, progress_bar
+from featurestore.cli.common import open_store, print_table, progress_bar, say
 from featurestore.cli.loading import Encoding, Licence, Name, SkipBad, report_load, run_load
 
 if TYPE_CHECKING:
@@ -93,3 +93,61 @@ def translations(
         # If a later file is bad, the user must still learn which sources were stored.
         for result in results:
             report_load(result)
+
+
+@app.command()
+def pivot(
+    context: typer.Context,
+    name: Annotated[str, typer.Option(help="The name of the derived source.")] = "pivot",
+    language: Annotated[
+        list[str] | None, typer.Option(help="Use only this language. May be repeated.")
+    ] = None,
+    fanout: Annotated[
+        int, typer.Option(help="A foreign phrase leads to at most this many English ones.")
+    ] = 30,
+    top: Annotated[int, typer.Option(help="The most paraphrases to keep for a phrase.")] = 20,
+    min_probability: Annotated[float, typer.Option(help="The least p(y|x) to keep.")] = 0.001,
+    min_count: Annotated[
+        int, typer.Option(help="Pass over phrase pairs seen fewer times in bitext.")
+    ] = 1,
+    max_words: Annotated[int, typer.Option(help="Pass over longer English phrases.")] = 7,
+) -> None:
+    """Derive paraphrase rules from the loaded translations, by bilingual pivoting."""
+    store = open_store(context)
+    with progress_bar("Pivoting"):
+        result = store.pivot(
+            name,
+            languages=language or (),
+            fanout=fanout,
+            top=top,
+            min_probability=min_probability,
+            min_count=min_count,
+            max_words=max_words,
+        )
+    report_load(result)
+
+
+@app.command()
+def paraphrases(
+    context: typer.Context,
+    phrase: Annotated[str, typer.Argument(help="A word or phrase.")],
+    limit: Annotated[int, typer.Option(help="The most paraphrases to list.")] = 10,
+) -> None:
+    """List a phrase's best paraphrases among the loaded and derived rules."""
+    if found := open_store(context).paraphrases(phrase, limit):
+        print_table(["paraphrase", "lhs", "p(y|x)", "PPDB 2.0 score", "label", "source"], found)
+    else:
+        say(f"No rule rewrites {phrase!r}.")
+
+
+@app.command()
+def export_ppdb(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="A source of rules, such as pivot.")],
+    out: Annotated[Path, typer.Argument(help="The file to write; gzipped if it ends in .gz.")],
+) -> None:
+    """Write a source's paraphrase rules in PPDB's format."""
+    store = open_store(context)
+    with progress_bar("Exporting"):
+        count = store.export_ppdb(name, out)
+    say(f"Wrote {count:,} rules to {out}.")

@@ -31,19 +31,36 @@ def copy_binary(connection: Connection, table: str, rows: pa.Table) -> None:
     """Append rows to `schema.table`. Columns are matched by name, and lists become arrays."""
     if not rows.num_rows:
         return
-    name = sql.Identifier(*table.split("."))
-    columns = sql.SQL(", ").join(map(sql.Identifier, rows.column_names))
-    cursor = driver(connection).cursor()
-    cursor.execute(sql.SQL("SELECT {} FROM {} LIMIT 0").format(columns, name), prepare=False)
-    oids = [column.type_code for column in cursor.description or ()]
+    types = column_types(connection, table)
     rows_per_write = max(1, _BYTES_PER_WRITE * rows.num_rows // max(rows.nbytes, 1))
-    statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(name, columns)
-    with cursor.copy(statement) as copy:
+    encoded = (encode_rows(batch, types) for batch in rows.to_batches(rows_per_write))
+    copy_encoded(connection, table, rows.column_names, encoded)
+
+
+def column_types(connection: Connection, table: str) -> dict[str, int]:
+    """The OID of each column's type."""
+    query = sql.SQL("SELECT * FROM {} LIMIT 0").format(sql.Identifier(*table.split(".")))
+    cursor = driver(connection).execute(query, prepare=False)
+    return {column.name: column.type_code for column in cursor.description or ()}
+
+
+def encode_rows(rows: pa.RecordBatch, types: dict[str, int]) -> memoryview:
+    """Rows as COPY takes them. This needs no connection, so another thread can do it."""
+    fields = [part for name in rows.column_names for part in _field(rows[name], types[name])]
+    encoded = _join([rows.num_columns.to_bytes(2), *fields])
+    return memoryview(encoded.buffers()[2]).cast("B")[: _offsets(encoded)[-1]]
+
+
+def copy_encoded(
+    connection: Connection, table: str, columns: Iterable[str], encoded: Iterable[memoryview]
+) -> None:
+    statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(
+        sql.Identifier(*table.split(".")), sql.SQL(", ").join(map(sql.Identifier, columns))
+    )
+    with driver(connection).cursor().copy(statement) as copy:
         copy.write(_HEADER)
-        for batch in rows.to_batches(rows_per_write):
-            fields = [part for pair in zip(batch, oids, strict=True) for part in _field(*pair)]
-            encoded = _join([len(oids).to_bytes(2), *fields])
-            copy.write(memoryview(encoded.buffers()[2]).cast("B")[: _offsets(encoded)[-1]])
+        for data in encoded:
+            copy.write(data)
         copy.write(_TRAILER)
 
 
@@ -62,8 +79,10 @@ def _field(column: pa.Array, oid: int) -> list[pa.Array]:
             )
         )
         parts = [header, _binary(offsets, items.buffers()[2])]
-    elif info.name == "text":
+    elif info.name in ("text", "jsonb"):
         values = column.cast(pa.string()).cast(pa.binary()).fill_null(b"")
+        if info.name == "jsonb":
+            values = _join([b"\x01", values])  # The format's version, and then JSON as text.
         parts = [_pack(pc.binary_length(values).to_numpy()), values]
     else:
         values = column.cast(_TYPES[info.name])

@@ -9,15 +9,24 @@ from typing import NamedTuple
 from featurestore.readers.columns import DELIMITER_NAMES, BadLineError, checked_phrase, split_cells
 
 _ESCAPES = {
-    "&amp;": "&", "&lt;": "<", "&gt;": ">", "&apos;": "'", "&quot;": '"',
-    "&#124;": "|", "&#91;": "[", "&#93;": "]", "&bar;": "|", "&bra;": "[", "&ket;": "]",
+    "&amp;": "&",
+    "&lt;": "<",
+    "&gt;": ">",
+    "&apos;": "'",
+    "&quot;": '"',
+    "&#124;": "|",
+    "&#91;": "[",
+    "&#93;": "]",
+    "&bar;": "|",
+    "&bra;": "[",
+    "&ket;": "]",
 }
 _ESCAPE = re.compile("|".join(_ESCAPES))
 _FIELD_SEPARATOR = re.compile(r" \|\|\|(?= |$)")
 _LATER_FACTORS = re.compile(r"(?<=[^ |])\|\S+")
 _LABEL = re.compile(r"\[[^\s\]]+\]")
 _MOSES_LABEL = re.compile(r" \[[A-Z][^\s\]]*\]$")
-_JOSHUA_NONTERMINAL = re.compile(r"(?<!\S)\[\S+,[0-9]\](?!\S)")
+NONTERMINAL = re.compile(r"(?<!\S)\[\S+,[0-9]\](?!\S)")
 _HEADING = re.compile(
     r"(?:english|en|eng|source|src|word|phrase|term|headword|target|tgt|trg|translation|foreign"
     r"|arabic|chinese|czech|dutch|french|german|greek|hindi|italian|japanese|korean|polish"
@@ -107,7 +116,7 @@ def joshua_entry(line: str) -> Entry | None:
     if not is_joshua_rule(fields):
         raise BadLineError("4 or 5 fields ([X] ||| phrase ||| phrase ||| scores ...)", line)
     _, first, second, text = fields[:4]
-    if _JOSHUA_NONTERMINAL.search(first) or _JOSHUA_NONTERMINAL.search(second):
+    if NONTERMINAL.search(first) or NONTERMINAL.search(second):
         return None
     # Unlabelled scores come in an order that only the grammar's own configuration knows.
     labels = [item.rpartition("=")[0] for item in text.split()]

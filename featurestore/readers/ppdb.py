@@ -14,12 +14,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from featurestore.readers.columns import BadLineError, checked_phrase
-from featurestore.readers.files import Block, Reading, read_blocks
+from featurestore.readers.files import Reading, Utf8Block, read_utf8_blocks
 from featurestore.readers.ppdb_keys import KEY_POSITIONS, NUMBER_COLUMNS
 from featurestore.readers.ppdb_scan import MAX_FIELDS, Scan, scan
 from featurestore.text import MAX_PHRASE_LENGTH
 
 _LAYOUT = "5 or 6 fields ([LHS] ||| phrase ||| paraphrase ||| features ||| alignment ||| label)"
+_BLOCK_BYTES = 1 << 23
 _MAX_BLOCK_LINES = 20_000
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _LHS = re.compile(rf"\[(\S{{1,{MAX_PHRASE_LENGTH}}})\]")
@@ -29,11 +30,11 @@ _MISSING = {"NA", "NaN", "nan"}
 _NORMAL = r"^[!-@\[-~]+( [!-@\[-~]+)*$"
 
 
-def read_ppdb(path: Path, reading: Reading) -> Iterator[pa.Table]:
+def read_ppdb(path: Path, reading: Reading) -> Iterator[pa.RecordBatch]:
     """Batches of rules, with the columns of the rules' table."""
-    for block in read_blocks(path, reading):
+    for block in read_utf8_blocks(path, reading, _BLOCK_BYTES):
         for part, lines in _bounded(block):
-            rules, problems = _parse(part.text, lines)
+            rules, problems = _parse(part.data, lines)
             for line in sorted(problems):
                 if problems[line]:
                     reading.reject(path, part.first_line + line, problems[line])
@@ -43,22 +44,22 @@ def read_ppdb(path: Path, reading: Reading) -> Iterator[pa.Table]:
                 yield rules
 
 
-def _bounded(block: Block) -> Iterator[tuple[Block, int]]:
+def _bounded(block: Utf8Block) -> Iterator[tuple[Utf8Block, int]]:
     """A block and its number of lines; in parts if they are many, since each takes memory."""
-    count = block.text.count("\n")
+    count = int(np.count_nonzero(np.frombuffer(block.data, np.uint8) == ord("\n")))
     if count <= _MAX_BLOCK_LINES:
         yield block, count
         return
-    lines = block.text[:-1].split("\n")
+    lines = block.data[:-1].split(b"\n")
     for start in range(0, count, _MAX_BLOCK_LINES):
         part = lines[start : start + _MAX_BLOCK_LINES]
         if any(part):
-            yield Block(block.first_line + start, "\n".join(part) + "\n"), len(part)
+            yield Utf8Block(block.first_line + start, b"\n".join(part) + b"\n"), len(part)
 
 
-def _parse(text: str, lines: int) -> tuple[pa.Table, dict[int, str]]:
+def _parse(data: bytes, lines: int) -> tuple[pa.RecordBatch, dict[int, str]]:
     """A row for each line, and what is wrong with the lines to leave out: "" for a blank one."""
-    data = text.replace("\t", " ").encode()
+    data = data.replace(b"\t", b" ")
     found = scan(data, lines)
     problems: dict[int, str] = {}
     for line in np.flatnonzero((found.field_counts < 5) | (found.field_counts > MAX_FIELDS)):
@@ -88,7 +89,7 @@ def _parse(text: str, lines: int) -> tuple[pa.Table, dict[int, str]]:
     }
     for name, values in zip(NUMBER_COLUMNS, found.numbers, strict=True):
         columns[name] = pa.array(values, from_pandas=True)
-    return pa.table(columns), problems
+    return pa.record_batch(columns), problems
 
 
 def _convert(

@@ -7,10 +7,10 @@ A line has some 45 numbers, and they are nearly all of the work. Whatever is unu
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from featurestore.readers.ppdb_keys import KEY_POSITIONS, NUMBER_COLUMNS
+from featurestore.syntax.compiling import compiled
 
 MAX_FIELDS = 6
 FEATURES_FIELD = 3
@@ -64,7 +64,7 @@ def scan(data: bytes, lines: int) -> Scan:
     return found._replace(leftovers=found.leftovers[:runs])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _scan(
     data: NDArray[np.uint8],
     hashes: NDArray[np.uint64],

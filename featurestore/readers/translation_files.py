@@ -25,6 +25,9 @@ class Layout(StrEnum):
     THREE_FILES = "bitext in three files"
 
 
+BITEXT = {Layout.ONE_LINE, Layout.THREE_LINES, Layout.THREE_FILES}
+
+
 @dataclass(frozen=True)
 class TranslationFiles:
     """One file or, for bitext in three, two files of sentences and then that of links."""

@@ -14,7 +14,7 @@ from featurestore.readers.columns import BadLineError, first_lines, parse_lines
 from featurestore.readers.files import Reading
 from featurestore.readers.languages import plainly_reversed
 from featurestore.readers.phrase_pairs import extract_phrase_pairs
-from featurestore.readers.translation_files import Layout, TranslationFiles
+from featurestore.readers.translation_files import BITEXT, Layout, TranslationFiles
 
 _BATCH_ENTRIES = 100_000
 # Unlinked words multiply a span's pairs, by up to the cube of the longest phrase.
@@ -42,10 +42,10 @@ def read_translations(
     english, foreign = ("first", "second") if english_first else ("second", "first")
     names = {key.format(english): name for key, name in _ENGLISH.items()}
     names |= {key.format(foreign): name for key, name in _FOREIGN.items()}
-    if files.layout in (Layout.DICTIONARY, Layout.MOSES, Layout.JOSHUA):
-        batches = _table_batches(files, reading)
-    else:
+    if files.layout in BITEXT:
         batches = _bitext_batches(_sentences(files, reading, notes), max_words)
+    else:
+        batches = _table_batches(files, reading)
     for index, batch in enumerate(batch for batch in batches if batch.num_rows):
         rows = batch.rename_columns([names.get(name, name) for name in batch.column_names])
         if index == 0 and (example := _reversed_example(rows)):

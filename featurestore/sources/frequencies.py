@@ -6,11 +6,12 @@ from itertools import islice
 import pyarrow as pa
 from sqlalchemy import text
 
-from featurestore.db.copy import copy_in
+from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
 from featurestore.errors import InputError
 from featurestore.readers.files import Paths, find_files
 from featurestore.readers.frequencies import read_frequencies
+from featurestore.sources.lexicons import counted
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 
 _BATCH_LINES = 200_000
@@ -42,7 +43,7 @@ def _write(load: Load) -> dict[str, int]:
             if total > _MAX_TOTAL:
                 raise InputError(file, None, f"a list's counts may add up to {_MAX_TOTAL:,}")
             rows = pa.table({"word": list(counts), "count": list(counts.values())})
-            copy_in(load.connection, "pg_temp.new_counts", rows)
+            copy_binary(load.connection, "pg_temp.new_counts", rows)
     words = load.connection.execute(
         text("""
             INSERT INTO store.frequencies (word, source_id, count)
@@ -50,4 +51,4 @@ def _write(load: Load) -> dict[str, int]:
         """),
         {"source": load.source_id},
     ).rowcount
-    return {"words": words, "occurrences": total}
+    return counted(load, "words", words) | {"occurrences": total}

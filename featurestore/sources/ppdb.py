@@ -2,59 +2,71 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from psycopg.errors import UniqueViolation
 
-from featurestore.db.binary_copy import EncodedRows, copy_encoded, encode_rows
+from featurestore.db.binary_copy import column_types, copy_encoded, encode_rows
 from featurestore.db.database import Database
 from featurestore.readers.files import Paths, find_files
 from featurestore.readers.ppdb import read_ppdb
+from featurestore.sources.lexicons import counted
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 
 RULES = "store.ppdb_rules"
 
 
+class _Batch(NamedTuple):
+    rules: int
+    columns: list[str]
+    data: memoryview
+
+
 def load_ppdb(database: Database, paths: Paths, options: LoadOptions) -> LoadResult:
-    return load_source(database, "ppdb", find_files(paths), options, _write, tables=[RULES])
+    # Sources may share rules. Each has its own copy, so that unloading one leaves the other whole.
+    files = find_files(paths)
+    return load_source(database, "ppdb", files, options, _write, tables=[RULES], whole=True)
 
 
 def _write(load: Load) -> dict[str, int]:
-    batches = _encoded_batches(load)
+    batches = _encoded_batches(load, column_types(load.connection, RULES))
     read = stored = 0
     # The next batch is parsed while the server stores this one.
     with ThreadPoolExecutor(1) as parser:
         upcoming = parser.submit(next, batches, None)
         while batch := upcoming.result():
             upcoming = parser.submit(next, batches, None)
-            read += batch.size
+            read += batch.rules
             stored += _store(load, batch)
     if read > stored:
         load.notes.append(f"Repeated rules count once: {read - stored:,} were left out.")
-    return {"rules": stored}
+    return counted(load, "rules", stored)
 
 
-def _encoded_batches(load: Load) -> Iterator[EncodedRows]:
+def _encoded_batches(load: Load, types: dict[str, int]) -> Iterator[_Batch]:
     for file in load.files:
         for rules in read_ppdb(file, load.reading):
             source = np.full(rules.num_rows, load.source_id, np.int32)
-            yield encode_rows(rules.append_column("source_id", [source]), jsonb=("other",))
+            rows = rules.append_column("source_id", pa.array(source))
+            yield _Batch(rows.num_rows, rows.column_names, encode_rows(rows, types))
 
 
-def _store(load: Load, batch: EncodedRows) -> int:
+def _store(load: Load, batch: _Batch) -> int:
     """Store the rules that the source lacks, and count them."""
     connection = load.connection
     try:
         with connection.begin_nested():
-            copy_encoded(connection, RULES, batch)
-        return batch.size
+            copy_encoded(connection, RULES, batch.columns, [batch.data])
+        return batch.rules
     except UniqueViolation:
         # PPDB's packs nest. COPY cannot pass over a repeated rule, so this batch takes a detour.
         connection.exec_driver_sql(
             f"CREATE TEMP TABLE IF NOT EXISTS new_rules (LIKE {RULES} INCLUDING DEFAULTS) "
             "ON COMMIT DROP; TRUNCATE pg_temp.new_rules"
         )
-        copy_encoded(connection, "pg_temp.new_rules", batch)
+        copy_encoded(connection, "pg_temp.new_rules", batch.columns, [batch.data])
         return connection.exec_driver_sql(
             f"INSERT INTO {RULES} TABLE pg_temp.new_rules ON CONFLICT DO NOTHING"
         ).rowcount

@@ -1,17 +1,20 @@
 """Loading dictionaries, phrase tables and bitext."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sqlalchemy import text
+from sqlalchemy import select, text
 
-from featurestore.db.copy import copy_in
+from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, InputError, excerpt
-from featurestore.readers.files import Paths, Reading, find_files
+from featurestore.models import Source, SourceFile
+from featurestore.readers.files import Paths, Reading, content_checksum, find_files
 from featurestore.readers.languages import language_code
-from featurestore.readers.translation_files import Layout, TranslationFiles, identify
+from featurestore.readers.translation_files import BITEXT, Layout, TranslationFiles, identify
 from featurestore.readers.translations import read_translations
+from featurestore.sources.lexicons import counted
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 
 MAX_WORDS = 20
@@ -102,25 +105,23 @@ def _load(
 
     def write(load: Load) -> dict[str, int]:
         load.connection.exec_driver_sql(_STAGE)
-        for group in groups:
-            # The other files repeat what is loaded already.
-            if set(group.paths) & set(load.files):
-                for rows in read_translations(
-                    group,
-                    load.reading,
-                    load.notes,
-                    english_first=english_first,
-                    max_words=how.max_words,
-                ):
-                    copy_in(load.connection, "pg_temp.new_translations", rows)
+        for group in _uncounted(load, groups, language):
+            batches = read_translations(
+                group,
+                load.reading,
+                load.notes,
+                english_first=english_first,
+                max_words=how.max_words,
+            )
+            for rows in batches:
+                copy_binary(load.connection, "pg_temp.new_translations", rows)
         values = {"language": language, "source": load.source_id}
-        return {"translations": load.connection.execute(text(_MERGE), values).rowcount}
+        stored = load.connection.execute(text(_MERGE), values).rowcount
+        return counted(load, "translations", stored)
 
     layouts = {group.layout for group in groups}
-    settings: dict[str, object] = {"layouts": sorted(layouts)}
-    if how.english:
-        settings["english"] = how.english
-    if layouts - {Layout.DICTIONARY, Layout.MOSES, Layout.JOSHUA}:
+    settings: dict[str, object] = {"english": how.english} if how.english else {}
+    if layouts & BITEXT:
         settings["max_words"] = how.max_words
     return load_source(
         database,
@@ -131,5 +132,28 @@ def _load(
         tables=["store.translations"],
         language=language,
         settings=settings,
-        whole=Layout.THREE_FILES in layouts,
+        # Sources may share entries, and each then has its own. But sentences must count once.
+        whole=Layout.THREE_FILES in layouts or not layouts & BITEXT,
     )
+
+
+def _uncounted(
+    load: Load, groups: Sequence[TranslationFiles], language: str
+) -> Iterator[TranslationFiles]:
+    """The groups to read: all but the bitext whose sentences are counted already."""
+    held: defaultdict[int, set[str]] = defaultdict(set)
+    query = select(Source.id, SourceFile.checksum).join(SourceFile)
+    for source, checksum in load.connection.execute(query.where(Source.language == language)):
+        if source != load.source_id:
+            held[source].add(checksum)
+    earlier = list(held.values())
+    for group in groups:
+        if group.paths[0] not in load.files:
+            continue
+        if group.layout in BITEXT:
+            content = set(map(content_checksum, group.paths))
+            if any(content <= files for files in earlier):
+                load.notes.append(f"Left out {group.paths[0]}: its sentences are counted already.")
+                continue
+            earlier.append(content)
+        yield group

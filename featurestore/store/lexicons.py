@@ -1,13 +1,15 @@
 """The facade's methods for frequencies, paraphrase rules and translations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from featurestore.store.base import Connected
 
 if TYPE_CHECKING:
-    from featurestore.readers.files import Paths
+    from featurestore.readers.files import PathLike, Paths
     from featurestore.sources.loading import LoadResult, Progress
+    from featurestore.sources.paraphrases import Paraphrase
 
 
 class LexiconMethods(Connected):
@@ -93,3 +95,38 @@ class LexiconMethods(Connected):
         if report:
             report(result)
         return result
+
+    def pivot(
+        self,
+        name: str = "pivot",
+        *,
+        languages: str | Sequence[str] = (),
+        fanout: int = 30,
+        top: int = 20,
+        min_probability: float = 0.001,
+        min_count: int = 1,
+        max_words: int = 7,
+    ) -> "LoadResult":
+        """Derive paraphrase rules from the loaded translations, as a new source.
+
+        A foreign phrase leads only to its `fanout` likeliest English phrases. A phrase keeps its
+        `top` paraphrases whose probability is at least `min_probability`. Phrase pairs seen in
+        bitext under `min_count` times, and English phrases over `max_words`, are passed over.
+        """
+        from featurestore.sources.pivoting import Pruning, pivot
+
+        pruning = Pruning(fanout, top, float(min_probability), min_count, max_words)
+        codes = [languages] if isinstance(languages, str) else languages
+        return pivot(self.database, name, codes, pruning)
+
+    def paraphrases(self, phrase: str, limit: int = 10) -> "list[Paraphrase]":
+        """A phrase's best paraphrases among the loaded and derived rules, best first."""
+        from featurestore.sources.paraphrases import best_paraphrases
+
+        return best_paraphrases(self.database, phrase, limit)
+
+    def export_ppdb(self, name: str, path: "PathLike") -> int:
+        """Write a source's rules in PPDB's format, gzipped if `path` ends in .gz; count them."""
+        from featurestore.sources.paraphrases import export_ppdb
+
+        return export_ppdb(self.database, name, Path(path))
