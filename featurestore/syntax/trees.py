@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from nltk import Tree
+from nltk.tree import TreePrettyPrinter
 
 from featurestore.errors import FeatureStoreError, excerpt
 
@@ -91,6 +92,11 @@ def brackets(tree: Tree | str) -> str:
     return f"({escape(tree.label())} {' '.join(map(brackets, tree))})"
 
 
+def draw(tree: Tree) -> str:
+    """A tree as a picture in text."""
+    return str(TreePrettyPrinter(tree).text(unicodelines=True, maxwidth=None))
+
+
 def escape(word: str) -> str:
     return word.translate(_ESCAPED)
 
@@ -124,7 +130,7 @@ def clean(tree: Tree, *, function_tags: bool = False) -> Tree | None:
     if not isinstance(tree, Tree):
         raise TreeError(f"expected an nltk.Tree, found {excerpt(tree)}")
     rooted = tree.label() in _ROOT_LABELS and not is_tag(tree)
-    nodes = 0
+    nodes = -1
 
     def copy(node: Tree | str, depth: int) -> Tree | None:
         nonlocal nodes
@@ -144,7 +150,8 @@ def clean(tree: Tree, *, function_tags: bool = False) -> Tree | None:
             return None
         return Tree(label if function_tags else split_label(label)[0], children)
 
-    top = copy(tree if rooted else Tree(ROOT, [tree]), 1)
+    # The root is not counted, so that adding it takes no tree past a limit.
+    top = copy(tree if rooted else Tree(ROOT, [tree]), 0)
     if top is not None:
         top.set_label(ROOT)
     return top

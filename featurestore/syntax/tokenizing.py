@@ -1,0 +1,25 @@
+"""A typed sentence as the words of a treebank."""
+
+import re
+
+from nltk.tokenize import NLTKWordTokenizer
+
+from featurestore.syntax.lexicon import Lexicon
+from featurestore.syntax.trees import escape, unescape
+
+_TOKENIZER = NLTKWordTokenizer()
+_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")
+_JOINER = re.compile(r"(?<=\w)([-–/])(?=\w)")
+_DASH = re.compile("([—…])")
+
+
+def tokenize(sentence: str, lexicon: Lexicon) -> list[str]:
+    """Split as the Penn Treebank does and, where the grammar's treebank does, at hyphens."""
+    text = _DASH.sub(r" \1 ", _APOSTROPHE.sub("'", " ".join(sentence.split())))
+    words: list[str] = []
+    for token in _TOKENIZER.tokenize(text):
+        if "HYPH" in lexicon.tags and token not in lexicon and unescape(token) == token:
+            words += _JOINER.split(token)
+        else:
+            words.append(escape(token))
+    return words

@@ -1,0 +1,17 @@
+import pytest
+
+from featurestore.readers.files import Reading
+from featurestore.readers.treebank import read_trees
+from tests.syntax.examples import TREEBANK
+
+
+@pytest.fixture
+def treebank(tmp_path):
+    path = tmp_path / "pets.mrg"
+    path.write_text(TREEBANK)
+    return path
+
+
+@pytest.fixture
+def trees(treebank):
+    return [tree for _, tree in read_trees(treebank, Reading())]
