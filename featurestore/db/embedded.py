@@ -67,6 +67,9 @@ class EmbeddedServer:
         place = {"host": str(self._socket_folder()), "port": str(_SOCKET_PORT)}
         return URL.create("postgresql", OWNER, database=OWNER, query=place)
 
+    def exists(self) -> bool:
+        return os.path.exists(self._folder)
+
     def is_running(self) -> bool:
         return self._state()[7:8] == ["ready"] and self._answers()
 
@@ -105,7 +108,7 @@ class EmbeddedServer:
 
     def stop(self) -> bool:
         """Stop the server, rolling back what is under way. False if it was not running."""
-        if not os.path.exists(self._folder):
+        if not self.exists():
             return False
         with self._exclusive():
             if not self._answers():

@@ -17,7 +17,7 @@ from featurestore.errors import FeatureStoreError
 
 Corpus = Literal["wordnet", "treebank", "comtrans"]
 
-_CONDA_PACKAGE = "nltk_data 2022.05.27"
+_CONDA_PACKAGE = "nltk_data ==2022.05.27"
 _CONDA_CORPORA = PurePosixPath("lib/nltk_data/corpora")
 
 
@@ -93,24 +93,12 @@ def _from_conda_forge(name: str, scratch: Path, target: Path) -> None:
 
 
 def unpack_corpora(package: Path, target: Path) -> None:
-    """Take all our corpora from conda-forge's package, reading no further than the last file."""
+    """Take all our corpora from conda-forge's package at once, since reading it is slow."""
     folders = tuple(f"{_CONDA_CORPORA}/{name}/" for name in get_args(Corpus))
-    missing: set[str] | None = None
     with tarfile.open(package, "r:bz2") as archive:
         for member in archive:
-            if member.name != "info/files" and not member.name.startswith(folders):
-                continue
-            if not (content := archive.extractfile(member)):
-                continue
-            if member.name == "info/files":
-                listed = content.read().decode().splitlines()
-                missing = {file for file in listed if file.startswith(folders)}
-                continue
-            _save(content, target, PurePosixPath(member.name).relative_to(_CONDA_CORPORA))
-            if missing is not None:
-                missing.discard(member.name)
-                if not missing:
-                    return
+            if member.name.startswith(folders) and (content := archive.extractfile(member)):
+                _save(content, target, PurePosixPath(member.name).relative_to(_CONDA_CORPORA))
 
 
 def _save(content: IO[bytes], target: Path, relative: PurePosixPath) -> None:

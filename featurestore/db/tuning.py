@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from featurestore.workers import core_count
+
 _MB = 1 << 20
 _GB = 1 << 30
 
@@ -55,8 +57,7 @@ def machine_settings() -> dict[str, str | int]:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     with suppress(OSError, ValueError):  # A container's limit, where there is one.
         memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    settings = analytic_settings(memory, cores or 1)
+    settings = analytic_settings(memory, core_count())
     if os.path.isdir("/dev/shm") and shutil.disk_usage("/dev/shm").total < _GB:
         # Parallel queries would overflow a container's 64 MB.
         settings["dynamic_shared_memory_type"] = "sysv"

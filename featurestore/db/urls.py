@@ -6,7 +6,6 @@ from urllib.parse import quote, unquote, urlencode
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from featurestore.db.embedded import EmbeddedServer
 from featurestore.errors import FeatureStoreError
 
 _FORM = "Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE."
@@ -20,11 +19,6 @@ def given_url(target: str | URL | None) -> URL | None:
         raise FeatureStoreError(f"The database URL is empty. {_FORM}")
     target = target or os.environ.get("FEATURESTORE_URL")
     return parse_url(target) if target else None
-
-
-def resolve_url(target: str | URL | None) -> URL:
-    """Like `given_url`, but starts the embedded server if that is the one meant."""
-    return given_url(target) or EmbeddedServer().url()
 
 
 def parse_url(target: str | URL) -> URL:
