@@ -115,6 +115,16 @@ def upgrade() -> None:
     )
     op.create_index(op.f("paths_x_y_idx"), "paths", ["x", "y"], unique=False, schema="store")
     op.create_table(
+        "penn_tags",
+        sa.Column("tag", sa.Text(collation="C"), nullable=False),
+        sa.Column("universal_tag", sa.Text(), nullable=False),
+        sa.Column("ud_tag", sa.Text(), nullable=False),
+        sa.Column("morphology", sa.Text(), nullable=True),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("tag", name=op.f("penn_tags_pkey")),
+        schema="store",
+    )
+    op.create_table(
         "postings",
         sa.Column("word_id", sa.Integer(), nullable=False),
         sa.Column("segment", sa.Integer(), nullable=False),
@@ -182,6 +192,18 @@ def upgrade() -> None:
         sa.Column("alignment", sa.Text(), nullable=True),
         sa.Column("other", postgresql.JSONB(), nullable=True),
         sa.PrimaryKeyConstraint("x", "y", "fingerprint", "source_id", name=op.f("ppdb_rules_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "rule_counts",
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("lhs", sa.Text(collation="C"), nullable=False),
+        sa.Column("rhs", sa.Text(collation="C"), nullable=False),
+        sa.Column("lexical", sa.Boolean(), nullable=False),
+        sa.Column("marks", sa.Text(), nullable=False),
+        sa.Column("count", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("source_id", "position", name=op.f("rule_counts_pkey")),
         schema="store",
     )
     op.create_table(
@@ -257,6 +279,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint(
             "phrase", "language", "translation", "source_id", name=op.f("translations_pkey")
         ),
+        schema="store",
+    )
+    op.create_table(
+        "trees",
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("sentence", sa.Text(), nullable=False),
+        sa.Column("brackets", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("source_id", "position", name=op.f("trees_pkey")),
         schema="store",
     )
     op.create_table(
@@ -404,3 +435,10 @@ def upgrade() -> None:
                 f"ALTER TABLE store.{table} ALTER {column} SET STORAGE EXTERNAL, "
                 f"ALTER {column} SET STATISTICS 0"
             )
+    # Features do not filter on these columns, and sampling them would take most of each ANALYZE.
+    unsampled = op.get_bind().exec_driver_sql(
+        "SELECT attname FROM pg_attribute WHERE attrelid = 'store.ppdb_rules'::regclass "
+        "AND atttypid = 'float8'::regtype AND attname NOT IN ('ppdb2_score', 'neglogp_y_given_x')"
+    )
+    for column in unsampled.scalars().all():
+        op.execute(f"ALTER TABLE store.ppdb_rules ALTER {column} SET STATISTICS 0")
