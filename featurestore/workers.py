@@ -4,9 +4,10 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain, islice, repeat, takewhile
 from typing import TypeVar
 
 from featurestore.errors import FeatureStoreError
@@ -47,6 +48,34 @@ def in_order(
     finally:
         for future in pending:
             future.cancel()
+
+
+def in_groups(
+    items: Iterable[Task], size: Callable[[Task], int], least: int
+) -> Iterator[list[Task]]:
+    """Consecutive items, in lists whose sizes add up to at least `least`, but for the last."""
+    group, total = [], 0
+    for item in items:
+        group.append(item)
+        total += size(item)
+        if total >= least:
+            yield group
+            group, total = [], 0
+    if group:
+        yield group
+
+
+@contextmanager
+def prefetched(items: Iterator[Result], look_ahead: int) -> Iterator[Iterator[Result]]:
+    """The same items, which a thread draws up to `look_ahead` ahead of their use."""
+    thread = ThreadPoolExecutor(1)
+    try:
+        drawn = in_order(thread, lambda _: list(islice(items, 1)), repeat(None), look_ahead)
+        yield chain.from_iterable(takewhile(bool, drawn))
+    finally:
+        thread.shutdown(cancel_futures=True)
+        if isinstance(items, Generator):
+            items.close()
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Arrow tables into PostgreSQL through binary COPY, which spares both sides the digits."""
 
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,17 @@ def column_types(connection: Connection, table: str) -> dict[str, int]:
 
 def encode_rows(rows: pa.RecordBatch, types: dict[str, int]) -> memoryview:
     """Rows as COPY takes them. This needs no connection, so another thread can do it."""
-    fields = [part for name in rows.column_names for part in _field(rows[name], types[name])]
+    fields: list[pa.Array] = []
+    columns = [(rows[name], types[name]) for name in rows.column_names]
+    # Joining costs by the part, so neighbouring doubles without NULLs go as one.
+    for plain, group in groupby(columns, lambda pair: _plain_doubles(*pair)):
+        if plain:
+            size = np.asarray(8, np.int32)
+            fields.append(
+                _pack(*(part for column, _ in group for part in (size, column.to_numpy())))
+            )
+        else:
+            fields += [part for pair in group for part in _field(*pair)]
     encoded = _join([rows.num_columns.to_bytes(2), *fields])
     return memoryview(encoded.buffers()[2]).cast("B")[: _offsets(encoded)[-1]]
 
@@ -62,6 +73,11 @@ def copy_encoded(
         for data in encoded:
             copy.write(data)
         copy.write(_TRAILER)
+
+
+def _plain_doubles(column: pa.Array, oid: int) -> bool:
+    both = column.type == pa.float64() and postgres.types["float8"].oid == oid
+    return bool(both and not column.null_count)
 
 
 def _field(column: pa.Array, oid: int) -> list[pa.Array]:
@@ -96,7 +112,7 @@ def _field(column: pa.Array, oid: int) -> list[pa.Array]:
 def _pack(*numbers: npt.NDArray[Any]) -> pa.Array:
     """For each row, its numbers in network byte order."""
     layout = np.dtype([("", part.dtype.newbyteorder(">")) for part in numbers])
-    records = np.empty(np.broadcast(*numbers).shape, layout)
+    records = np.empty(max(part.size for part in numbers), layout)
     for name, part in zip(layout.names or (), numbers, strict=True):
         records[name] = part
     offsets = np.arange(0, records.nbytes + 1, layout.itemsize, dtype=np.int32)

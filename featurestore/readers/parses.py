@@ -1,6 +1,6 @@
 """Dependency trees in bulk: the checks and the edge labels that every corpus format shares."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -19,11 +19,13 @@ Mask: TypeAlias = npt.NDArray[np.bool_]
 
 MAX_SENTENCE_LENGTH = 10_000
 MAX_TOKEN_LENGTH = 20_000
+TOO_LONG_SENTENCE = f"a sentence may have {MAX_SENTENCE_LENGTH:,} tokens; this one has more"
+TOO_LONG_TOKEN = f"a token may have {MAX_TOKEN_LENGTH:,} characters; this one has more"
 ABSENT = "_"
-ANALYSIS_FIELDS = ("form", "lemma", "universal_tag", "tag", "morphology")
 
 # For each relation, that of the dependent's children whose words join its label.
 _MARKED_BY = {"nmod": "case", "obl": "case", "conj": "cc", "advcl": "mark", "acl": "mark"}
+_UNIVERSAL_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
 _MARKERS = {"case": 1, "cc": 2, "mark": 3}
 
 
@@ -40,6 +42,9 @@ class Token(NamedTuple):
     morphology: str = ""
 
 
+Sentence: TypeAlias = list[Token]
+
+
 @dataclass
 class Tokens:
     """Sentences as columns, with one element for each token."""
@@ -47,7 +52,7 @@ class Tokens:
     lengths: Integers  # One for each sentence.
     lines: Integers
     heads: Integers  # From 1 within the sentence; 0 at a root.
-    analyses: pa.DictionaryArray  # The ANALYSIS_FIELDS, each followed by a tab.
+    analyses: pa.DictionaryArray  # A Token's fields from `form` on, each followed by a tab.
     relations: pa.DictionaryArray
 
 
@@ -98,7 +103,7 @@ class Faults:
             self.errors.append(InputError(self.path, int(lines[item]), problem(int(item))))
 
 
-def parses_from_rows(path: Path, sentences: Iterable[Sequence[Token] | InputError]) -> Parses:
+def parses_from_rows(path: Path, sentences: Iterable[Sentence | InputError]) -> Parses:
     """Check and label sentences that were read token by token, or that could not be."""
     sound, errors = [], []
     for sentence in sentences:
@@ -142,6 +147,33 @@ def parses_from_columns(tokens: Tokens, faults: Faults) -> Parses:
     )
 
 
+def analysis_columns(analyses: pa.Array) -> dict[str, pa.Array]:
+    """The fields of each analysis, as store.analyses has them, and the `word` that it is of."""
+    fields = pc.split_pattern(analyses, "\t")
+    form, *annotations = (pc.list_element(fields, index) for index in range(5))
+    lemma, coarse_tag, tag, morphology = map(_or_null, annotations)
+    coarse_tag = pc.utf8_upper(coarse_tag)
+    # CoNLL-X has any coarse tag where CoNLL-U has the universal one.
+    is_universal = pc.is_in(coarse_tag, pa.array(_UNIVERSAL_TAGS.split()))
+    return {
+        "word": _normalized(form),
+        "form": form,
+        "lemma": _normalized(lemma),
+        "universal_tag": pc.if_else(is_universal, coarse_tag, None),
+        "tag": pc.coalesce(pc.utf8_upper(tag), pc.if_else(is_universal, None, coarse_tag)),
+        "morphology": morphology,
+    }
+
+
+def _normalized(texts: pa.Array) -> pa.Array:
+    return pa.array([text and normalize(text) for text in texts.to_pylist()], pa.string())
+
+
+def _or_null(texts: pa.Array) -> pa.Array:
+    texts = pc.utf8_trim_whitespace(texts)
+    return pc.if_else(pc.is_in(texts, pa.array(["", ABSENT])), None, texts)
+
+
 def _check(tokens: Tokens, faults: Faults) -> None:
     heads = tokens.heads
     sentences = np.repeat(np.arange(len(tokens.lengths)), tokens.lengths)
@@ -150,16 +182,13 @@ def _check(tokens: Tokens, faults: Faults) -> None:
     def refuse(faulty: Mask, problem: Callable[[int], str]) -> None:
         faults.note(faulty, sentences, tokens.lines, problem)
 
-    refuse(
-        lengths > MAX_SENTENCE_LENGTH,
-        lambda at: f"a sentence may have {MAX_SENTENCE_LENGTH:,} tokens; this has {lengths[at]:,}",
-    )
+    refuse(lengths > MAX_SENTENCE_LENGTH, lambda _: TOO_LONG_SENTENCE)
     for column in (tokens.analyses, tokens.relations):
         if (pc.max(pc.binary_length(column.dictionary)).as_py() or 0) > MAX_TOKEN_LENGTH:
             refuse(
                 map_distinct(column, lambda text: max(map(len, text.split("\t"))))
                 > MAX_TOKEN_LENGTH,
-                lambda _: f"a token may have {MAX_TOKEN_LENGTH:,} characters; this has more",
+                lambda _: TOO_LONG_TOKEN,
             )
     refuse(
         (heads < 0) | (heads > lengths),

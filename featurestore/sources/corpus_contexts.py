@@ -5,6 +5,7 @@ and is patched, not rebuilt, when a corpus comes or goes.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import driver
 from featurestore.models.corpora import MIN_CONTEXT_COUNT
 from featurestore.readers.parses import Integers
+from featurestore.workers import in_groups
 
 # Contexts that are held in memory at a time, at about 100 bytes each.
 BATCH_SIZE = 2_000_000
@@ -79,24 +81,31 @@ def count_contexts(
 
 
 def context_columns(matrix: csr_array) -> dict[str, pa.Array]:
-    """A matrix's rows as the `keys` and `counts` of a table."""
+    """The rows that are not empty, as the `keys` and `counts` of a table."""
+    offsets = np.unique(matrix.indptr)
     return {
-        "keys": pa.ListArray.from_arrays(matrix.indptr, matrix.indices),
-        "counts": pa.ListArray.from_arrays(matrix.indptr, matrix.data),
+        "keys": pa.ListArray.from_arrays(offsets, matrix.indices),
+        "counts": pa.ListArray.from_arrays(offsets, matrix.data),
     }
 
 
-def add_to_vectors(connection: Connection, source_id: int, word_ids: Integers) -> None:
-    """Bring a source's contexts, which are those of the ascending `word_ids`, into the vectors."""
+def add_to_vectors(
+    connection: Connection, source_id: int, word_ids: Integers, contexts: csr_array | None
+) -> None:
+    """Bring a source's contexts, which are those of the ascending `word_ids`, into the vectors.
+
+    If they are all still in memory, `contexts` has them.
+    """
     has_others = driver(connection).execute(_HAS_OTHERS, [source_id]).fetchone()
+    if contexts is not None and not has_others:
+        _replace_vectors(connection, word_ids, _as_matrix(word_ids, []), contexts)
+        return
     for words in _batches(connection, word_ids):
-        added = _fetch(connection, _OWN, words, source=source_id)
         old = _fetch(connection, _VECTORS, words)
-        new = old + added
+        new = old + _fetch(connection, _OWN, words, source=source_id)
         if has_others:
             # A context outside the vector may yet have been seen before, too few times to count.
-            outside = (new > 0) > (old > 0)
-            new += _earlier_sightings(connection, source_id, words, outside)
+            new += _earlier_sightings(connection, source_id, words, (new > 0) > (old > 0))
         _replace_vectors(connection, words, old, new)
 
 
@@ -123,17 +132,27 @@ def _earlier_sightings(
     connection: Connection, source_id: int, words: Integers, wanted: csr_array
 ) -> csr_array:
     """The other sources' counts of the contexts that `wanted` marks."""
-    keys = pc.binary_join(context_columns(wanted)["keys"].cast(pa.list_(pa.string())), ",")
-    literals = pc.binary_join_element_wise("{", keys, "}", "").to_pylist()
+    keys = pa.ListArray.from_arrays(wanted.indptr, pa.array(wanted.indices).cast(pa.string()))
+    literals = pc.binary_join_element_wise("{", pc.binary_join(keys, ","), "}", "").to_pylist()
     counts = _fetch(connection, _OTHERS, words, source=source_id, keys=literals)
     return counts.multiply(wanted)
 
 
 def _fetch(connection: Connection, query: str, words: Integers, **values: Any) -> csr_array:
     """The sum of a query's rows of (word id, keys, counts), with a row for each of `words`."""
-    cursor = driver(connection).cursor(binary=True)
-    rows = cursor.execute(query, {"words": words.tolist(), **values}, prepare=False).fetchall()
-    return _as_matrix(words, rows)
+    total = _as_matrix(words, [])
+    # One frequent word's rows may be more than memory holds, though their sum is not.
+    stream = (
+        driver(connection).cursor().stream(query, {"words": words.tolist(), **values}, binary=True)
+    )
+    with closing(stream):
+        for rows in in_groups(stream, _length, BATCH_SIZE):
+            total += _as_matrix(words, rows)
+    return total
+
+
+def _length(row: tuple[Any, ...]) -> int:
+    return (len(row[1]) - _ARRAY_HEADER) // _ELEMENT.itemsize
 
 
 def _as_matrix(words: Integers, rows: Sequence[tuple[Any, ...]]) -> csr_array:
@@ -143,7 +162,7 @@ def _as_matrix(words: Integers, rows: Sequence[tuple[Any, ...]]) -> csr_array:
         ].astype(np.int64)
         for column in (1, 2)
     )
-    lengths = np.array([len(row[1]) // _ELEMENT.itemsize - 1 for row in rows], np.int64)
+    lengths = np.array(list(map(_length, rows)), np.int64)
     places = np.searchsorted(words, [row[0] for row in rows])
     return csr_array((counts, (np.repeat(places, lengths), keys)), (len(words), _KEY_COUNT))
 

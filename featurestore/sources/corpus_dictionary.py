@@ -1,7 +1,5 @@
 """The ids of words and edge labels, which all corpora share."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pyarrow as pa
 from psycopg import sql
@@ -11,6 +9,12 @@ from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import driver
 from featurestore.readers.parses import Integers
 
+# As a subquery, this costs an index probe for each text, however large the table is.
+_LOOK_UP = sql.SQL("""
+    SELECT array_agg((SELECT id FROM {table} WHERE {column} = wanted LIMIT 1) ORDER BY place)
+    FROM unnest(%b::text[]) WITH ORDINALITY AS given (wanted, place)
+""")
+
 
 def next_id(connection: Connection, table: str) -> int:
     """The id after a table's last. Loads take turns, so no other can claim it."""
@@ -18,23 +22,33 @@ def next_id(connection: Connection, table: str) -> int:
     return int(connection.exec_driver_sql(query).scalar_one())
 
 
-def ids_for(connection: Connection, table: str, column: str, texts: Sequence[str]) -> Integers:
-    """Each text's id in a table of `id` and `column`, to which the new ones are added."""
-    encoded = pa.array(texts, pa.string()).dictionary_encode()
-    distinct = encoded.dictionary
-    first_new = next_id(connection, table)
-    ids = np.zeros(len(distinct), np.int32)
-    if first_new > 1 and texts:
-        # As a subquery, this costs an index probe for each text, however large the table is.
-        query = sql.SQL(
-            "SELECT array_agg(coalesce((SELECT id FROM {} WHERE {} = wanted LIMIT 1), 0) "
-            "ORDER BY place) FROM unnest(%b::text[]) WITH ORDINALITY AS given (wanted, place)"
-        ).format(sql.Identifier(*table.split(".")), sql.Identifier(column))
-        found = driver(connection).execute(
-            query, [distinct.to_pylist()], prepare=False, binary=True
-        )
-        ids[:] = found.fetchall()[0][0]
-    new = np.flatnonzero(ids == 0)
-    ids[new] = first_new + np.arange(len(new))
-    copy_binary(connection, table, pa.table({"id": ids[new], column: distinct.take(new)}))
-    return ids[encoded.indices.to_numpy()]  # type: ignore[no-any-return]
+class Dictionary:
+    """A table of `id` and a text column, of which only the entries asked for are in memory."""
+
+    def __init__(self, connection: Connection, table: str, column: str) -> None:
+        self._connection, self._table, self._column = connection, table, column
+        self._next_id = next_id(connection, table)
+        self._was_empty = self._next_id == 1
+        self._ids: dict[str, int] = {}
+
+    def ids(self, texts: pa.DictionaryArray) -> Integers:
+        """Each text's id. Those that the table lacks are added to it."""
+        distinct = texts.dictionary.to_pylist()
+        new = [text for text in dict.fromkeys(distinct) if text not in self._ids]
+        if new and not self._was_empty:
+            self._ids.update(self._look_up(new))
+            new = [text for text in new if text not in self._ids]
+        new_ids = range(self._next_id, self._next_id + len(new))
+        self._next_id = new_ids.stop
+        self._ids.update(zip(new, new_ids, strict=True))
+        rows = pa.table({"id": np.array(new_ids), self._column: pa.array(new, pa.string())})
+        copy_binary(self._connection, self._table, rows)
+        ids = np.fromiter(map(self._ids.__getitem__, distinct), np.int32, len(distinct))
+        return ids.take(texts.indices.to_numpy())
+
+    def _look_up(self, texts: list[str]) -> dict[str, int]:
+        table, column = sql.Identifier(*self._table.split(".")), sql.Identifier(self._column)
+        query = _LOOK_UP.format(table=table, column=column)
+        cursor = driver(self._connection).execute(query, [texts], prepare=False, binary=True)
+        [[ids]] = cursor.fetchall()
+        return {text: found for text, found in zip(texts, ids, strict=True) if found}

@@ -50,6 +50,14 @@ class Load:
     # Anything that the user should hear when the load is done.
     notes: list[str] = field(default_factory=list)
 
+    def counted(self, unit: str, rows: int) -> dict[str, int]:
+        """The source's row counts. An empty one is refused: it would turn NULL features into 0."""
+        if not rows:
+            causes = [*map(str, self.reading.first_skipped[:1]), *self.notes]
+            problem = ". ".join([f"found no {unit}, so nothing was loaded", *causes])
+            raise InputError(self.files[0], None, problem)
+        return {unit: rows}
+
 
 @dataclass(frozen=True)
 class LoadResult:

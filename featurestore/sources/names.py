@@ -30,7 +30,7 @@ def storable(text: str) -> str:
 def name_after(files: Sequence[Path], language: str | None) -> str:
     """One file's stem, or else what several stems start with, or else their folder's name."""
     stems = [_EXTENSIONS.sub("", file.name, count=1) for file in files]
-    name = os.path.commonprefix(stems)
+    name = os.path.commonprefix(stems)  # noqa: RUF071
     if any(stem != name and stem[len(name)].isalnum() for stem in stems):
         name = re.sub(r"[^\W_]+$", "", name)  # Half a word is no name.
     name = name.strip("-_. ")

@@ -5,8 +5,12 @@ from typing import TYPE_CHECKING
 from featurestore.store.base import Connected
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from featurestore.models import Source
     from featurestore.readers.files import PathLike, Paths
     from featurestore.sources.loading import LoadResult, Progress
+    from featurestore.sources.unloading import UnloadResult
 
 
 class SourceMethods(Connected):
@@ -32,13 +36,32 @@ class SourceMethods(Connected):
         *,
         name: str | None = None,
         licence: str | None = None,
+        model: "PathLike | None" = None,
+        format: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
         progress: "Progress | None" = None,
+        executor: "Executor | None" = None,
     ) -> "LoadResult":
-        """Load files or folders as one corpus."""
+        """Load files or folders as one corpus: CoNLL, CoreNLP or Gigaword XML, trees or text.
+
+        Plain text needs `model`, the name or folder of a spaCy model. `format` overrides what
+        each file looks like. Parsing runs on this machine's cores, or else on `executor`.
+        """
         from featurestore.sources.corpus import load_corpus
         from featurestore.sources.loading import LoadOptions
 
         options = LoadOptions(name, licence, encoding, skip_bad, progress)
-        return load_corpus(self.database, paths, options)
+        return load_corpus(self.database, paths, options, format, model, executor)
+
+    def sources(self) -> "list[Source]":
+        """What is loaded, oldest first."""
+        from featurestore.sources.unloading import list_sources
+
+        return list_sources(self.database)
+
+    def unload(self, name: str) -> "UnloadResult":
+        """Remove a source, as if it had never been loaded. Training sets keep their values."""
+        from featurestore.sources.unloading import unload
+
+        return unload(self.database, name)
