@@ -7,11 +7,22 @@ from pathlib import Path
 from nltk import Tree
 
 from featurestore.errors import InputError
-from featurestore.readers.files import MAX_LINE_LENGTH, Reading, read_lines
+from featurestore.readers.files import MAX_LINE_LENGTH, Paths, Reading, find_files, read_lines
 from featurestore.syntax.trees import TreeError, scan_trees
 
 # Between trees. The last one frames the copyright notice of the Penn Treebank's files.
 _COMMENTS = ("#", ";", "%", "*x*")
+
+
+def read_treebank(paths: Paths, encoding: str = "utf-8") -> list[Tree]:
+    """All the trees in some files or folders, as they are written."""
+    return [tree for path in find_files(paths) for _, tree in read_trees(path, Reading(encoding))]
+
+
+def read_sentences(paths: Paths, encoding: str = "utf-8") -> list[str]:
+    """The lines of plain text files, less the blank ones."""
+    lines = (line for path in find_files(paths) for _, line in read_lines(path, Reading(encoding)))
+    return [line for line in lines if line.strip()]
 
 
 def read_trees(path: Path, reading: Reading) -> Iterator[tuple[int, Tree]]:

@@ -5,7 +5,8 @@ one word. Only the grammar's own symbols are right children, so only they are ke
 numerous states live for one row, and memory stays small enough for the processor's cache.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from featurestore.syntax.compiling import compiled
 Scores = NDArray[np.float64]
 # Unsigned indexes spare Numba the test for negative ones, and let it use vector instructions.
 _index = np.uint64
+_signed: Callable[[Any], Any] = np.int64
 
 
 class Chart(NamedTuple):
@@ -58,8 +60,8 @@ def best_derivation(
         node[0], node[1], node[2], node[3] = top, bottom, start, end
         if end - start > 1:
             rule, middle = _best_split(tables, weights, chart, bottom, start, end)
-            pending.append((np.int64(tables.right[rule]), middle, end))
-            pending.append((np.int64(tables.left[rule]), start, middle))
+            pending.append((_signed(tables.right[rule]), middle, end))
+            pending.append((_signed(tables.left[rule]), start, middle))
     return best, nodes
 
 
@@ -176,7 +178,7 @@ def _best_split(
     symbols = len(tables.first_chain) - 1
     best, found = -np.inf, (0, 0)
     for place in range(tables.first_expansion[parent], tables.first_expansion[parent + 1]):
-        rule = np.int64(tables.expansions[place])
+        rule = _signed(tables.expansions[place])
         left, right = tables.left[rule], tables.right[rule]
         if left >= symbols and chart.slots[left] == 0:
             continue

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 
 from featurestore.errors import FeatureStoreError
+from featurestore.workers import core_count
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -31,7 +32,7 @@ def map_on_cores(
     if workers == 1 or len(items) < 2:
         yield from map(function, items)
         return
-    pool = ThreadPoolExecutor(workers or numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    pool = ThreadPoolExecutor(workers or core_count())
     try:
         yield from pool.map(function, items)
     finally:

@@ -127,6 +127,7 @@ def shared_fragments(
         if not finished:
             rule = rules[upcoming]
             owners = tree_at[first_place[rule] : first_place[rule + 1]]
-            low, high = np.searchsorted(owners, start), np.searchsorted(owners, stop)
-            path.append((upcoming, first_place[rule] + low, np.full(high - low, decay)))
+            skipped = np.searchsorted(owners, start)
+            matches = np.full(np.searchsorted(owners, stop) - skipped, decay)
+            path.append((upcoming, first_place[rule] + skipped, matches))
     return sums

@@ -11,9 +11,10 @@ from nltk import PCFG, Nonterminal, ProbabilisticProduction, Tree
 
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.syntax.compiling import map_on_cores
-from featurestore.syntax.parser import Parser
+from featurestore.syntax.parser import ANY_TAG, Parser
 from featurestore.syntax.rules import Rule, tree_rules, without_marks
 from featurestore.syntax.sampling import Sampler
+from featurestore.syntax.scoring import Score, score
 from featurestore.syntax.tokenizing import tokenize
 from featurestore.syntax.trees import ROOT, clean
 
@@ -64,7 +65,9 @@ class Grammar:
         if horizontal is not None and horizontal < 0:
             raise FeatureStoreError(f"horizontal counts siblings, so it cannot be {horizontal}.")
         self.plain, self.horizontal = plain, None if plain else horizontal
-        self._counts, self._start, self._guess = dict(counts), (start, ""), guess_unknown_words
+        self._start, self._guess = (start, ""), guess_unknown_words
+        # Sorted, so that ties between trees do not fall by the order in which rules were seen.
+        self._counts = {rule: counts[rule] for rule in sorted(counts, key=tuple.__repr__)}
 
     @classmethod
     def from_trees(
@@ -110,7 +113,7 @@ class Grammar:
     def parse(
         self, sentence: Sentence, tags: Sentence | None = None, *, inside: bool = True
     ) -> Parse:
-        """The most probable tree of a sentence, with the given tags if there are any."""
+        """The most probable tree of a sentence, with any tags given. `_` leaves a word free."""
         return self._parse(*self._prepare(sentence, tags), inside)
 
     def parse_all(
@@ -138,6 +141,22 @@ class Grammar:
             if progress:
                 progress(len(parses), len(jobs))
         return parses
+
+    def score(
+        self,
+        gold: Iterable[Tree],
+        *,
+        max_words: int = 40,
+        gold_tags: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Score:
+        """Parse the words of the trees that have up to `max_words`, and `score` the parses."""
+        trees = [tree for tree in map(clean, gold) if tree and len(tree.leaves()) <= max_words]
+        known = self._parser.lexicon.tags if gold_tags else frozenset()
+        tags = [[tag if tag in known else ANY_TAG for _, tag in tree.pos()] for tree in trees]
+        words = [tree.leaves() for tree in trees]
+        parses = self.parse_all(words, tags, inside=False, progress=progress)
+        return score(trees, [parse.tree for parse in parses], max_words=max_words)
 
     def sample(self, count: int = 1, *, seed: int = 0, max_depth: int = 20) -> list[Tree]:
         """Random trees from the plain rules, with at most `max_depth` nodes above any word."""
@@ -189,7 +208,7 @@ class Grammar:
                     f"{excerpt(text)} has {len(words)} words and {len(tags)} tags."
                 )
             known = self._parser.lexicon.tags
-            if unknown := [tag for tag in tags if tag not in known]:
+            if unknown := [tag for tag in tags if tag != ANY_TAG and tag not in known]:
                 raise FeatureStoreError(
                     f"The grammar has no tag {excerpt(unknown[0])}. "
                     f"It has: {' '.join(sorted(known))}"

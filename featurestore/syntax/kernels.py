@@ -139,7 +139,7 @@ class _Kernel:
                 logs = self.logs(tree, start, stop)
             logs -= (log_scales[tree] + log_scales[start:stop]) / 2
             shares[extreme] = np.exp(logs[extreme])
-        return np.minimum(shares, 1)
+        return np.asarray(np.minimum(shares, 1))
 
 
 def _as_list(trees: Iterable[Tree]) -> list[Tree]:

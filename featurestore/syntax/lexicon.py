@@ -36,14 +36,13 @@ class Lexicon:
         self, counts: Mapping[Rule, float], ids: Mapping[Symbol, int], *, smooth: bool, guess: bool
     ) -> None:
         self._smooth, self._guess = smooth, guess
-        self._seen: dict[str, dict[int, float]] = defaultdict(dict)
+        self._seen: dict[str, dict[int, float]] = {}
         self._totals = np.zeros(len(ids))
         for rule, count in counts.items():
             self._totals[ids[rule.left]] += count
             if rule.word is not None:
-                self._seen[rule.word][ids[rule.left]] = count
+                self._seen.setdefault(rule.word, {})[ids[rule.left]] = count
         self._totals[self._totals == 0] = 1
-        self._seen.default_factory = None  # type: ignore[attr-defined]
 
         categories = {label: None for label, _ in ids}
         self._category_ids = {label: index for index, label in enumerate(categories)}
@@ -97,7 +96,7 @@ class Lexicon:
         shares = np.where(shares >= floor, shares, 0) if tag is None else np.maximum(shares, floor)
         sightings = self._by_category(alike)[self._category]
         marks = (alike + _MARK_PRIOR * self._mark_shares) / (sightings + _MARK_PRIOR)
-        return shares[self._category] * marks * max(counts.sum(), 1)
+        return np.asarray(shares[self._category] * marks * max(counts.sum(), 1))
 
     def _counts(self, words: list[str]) -> NDArray[np.float64]:
         counts = np.zeros(len(self._totals))
@@ -113,7 +112,7 @@ class Lexicon:
 def _blend(
     counts: NDArray[np.float64], prior: NDArray[np.float64], weight: float
 ) -> NDArray[np.float64]:
-    return (counts + weight * prior) / (counts.sum() + weight)
+    return (counts + weight * prior) / (float(counts.sum()) + weight)
 
 
 def _fold(word: str) -> str:

@@ -11,6 +11,8 @@ from featurestore.syntax.cky import Scores, best_derivation, total_probability
 from featurestore.syntax.lexicon import Lexicon
 from featurestore.syntax.rules import Rule, Symbol
 
+ANY_TAG = "_"
+
 
 class Parser:
     """A binarized grammar and its lexicon."""
@@ -35,8 +37,10 @@ class Parser:
         if not words:
             return no_parse
         emissions = np.empty((len(words), len(self.grammar.ids)))
-        for place, word in enumerate(words):
-            emissions[place] = self.lexicon.emissions(word, tags[place] if tags else None)
+        for place, (word, tag) in enumerate(
+            zip(words, tags or [ANY_TAG] * len(words), strict=True)
+        ):
+            emissions[place] = self.lexicon.emissions(word, None if tag == ANY_TAG else tag)
             if (WORD, word) in self.grammar.ids:
                 emissions[place, self.grammar.ids[WORD, word]] = 1
         with np.errstate(divide="ignore"):

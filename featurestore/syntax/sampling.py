@@ -23,8 +23,7 @@ class Sampler:
         if not 1 <= max_depth <= MAX_DEPTH:
             raise FeatureStoreError(f"The depth must be from 1 to {MAX_DEPTH}, not {max_depth}.")
         self._start, self._max_depth = start, max_depth
-        # Sorted, so that a seed's trees do not depend on the order in which rules were seen.
-        self._rules = sorted(counts, key=repr)
+        self._rules = list(counts)
         ids = {start: 0}
         lefts = np.array([ids.setdefault(rule.left, len(ids)) for rule in self._rules])
         links = [
