@@ -11,7 +11,7 @@ from featurestore.readers.columns import BadLineError, parse_lines
 from featurestore.readers.files import Reading, read_lines
 from featurestore.readers.phrase_tables import split_fields
 
-MAX_SENTENCE_TOKENS = 10_000
+MAX_SENTENCE_TOKENS = 2000
 
 _LINKS = re.compile(r"(?:[0-9]{1,9}-[0-9]{1,9}(?:\s+|$))*+")
 
@@ -30,14 +30,15 @@ def is_links(text: str) -> bool:
 
 
 def split_sentence_line(line: str) -> list[str]:
-    return split_fields(line) if " ||| " in line else line.rstrip("\t ").split("\t")
+    if line.count("\t") < 2 and " ||| " in line:
+        return split_fields(line)
+    fields = line.split("\t")
+    return fields if "".join(fields[3:]).strip() else fields[:3]
 
 
 def read_one_line_bitext(path: Path, reading: Reading) -> Iterator[SentencePair]:
     def parse(line: str) -> SentencePair:
         fields = split_sentence_line(line)
-        if len(fields) == 2 and (" ||| " not in line and line.count("\t") > 1):
-            fields.append("")  # A pair that has no links.
         if len(fields) != 3:
             raise BadLineError("a sentence, its translation and their links", line)
         return sentence_pair(*fields)
@@ -50,11 +51,12 @@ def read_three_line_bitext(path: Path, reading: Reading) -> Iterator[SentencePai
     lines: list[str] = []
     number = 0
     for number, line in read_lines(path, reading):
-        # Blank lines may part the pairs. But one that stands for an empty sentence has a
-        # translation and no links after it, and then two lines would be taken for three.
-        if not lines and not line.strip():
-            continue
-        lines.append(line)
+        # Blank lines may part the pairs. So a pair whose first sentence is empty shows as one
+        # sentence and then an empty line of links.
+        if len(lines) == 2 and not lines[1].strip() and line.strip() and not is_links(line):
+            lines = []
+        if lines or line.strip():
+            lines.append(line)
         if len(lines) < 3:
             continue
         try:
@@ -62,8 +64,9 @@ def read_three_line_bitext(path: Path, reading: Reading) -> Iterator[SentencePai
             lines = []
         except BadLineError as problem:
             reading.reject(path, number, str(problem))
-            lines = [] if is_links(line) else lines[1:]
-    if lines:
+            # If a line was missing, the next pair has begun already.
+            lines = [line] if is_links(lines[1]) and not is_links(line) else []
+    if any(lines[1:]) or len(lines) == 1:
         reading.reject(path, number, "expected three lines to a sentence pair; the file ends here")
 
 

@@ -2,19 +2,20 @@
 
 import csv
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 from featurestore.errors import excerpt
-from featurestore.readers.files import Reading, read_blocks, read_lines
+from featurestore.readers.files import MAX_LINE_LENGTH, Reading, read_blocks, read_lines
 from featurestore.text import MAX_PHRASE_LENGTH, normalize
 
 Record = TypeVar("Record")
 
-DELIMITER_NAMES = {"\t": "a tab", ",": "a comma", ";": "a semicolon", " ": "a space"}
+# A line that several would split is taken to use the earliest.
+DELIMITER_NAMES = {"\t": "a tab", ";": "a semicolon", ",": "a comma", " ": "a space"}
+_MAX_RAW_LENGTH = 10 * MAX_PHRASE_LENGTH
 _FILLER = " \t,;"
 
 
@@ -28,9 +29,14 @@ class BadLineError(Exception):
 def first_lines(path: Path, reading: Reading, count: int) -> list[str]:
     """The lines that show a file's layout, blank ones included. Progress does not move."""
     aside = replace(reading, advance=lambda _size: None, first_skipped=[])
-    with closing(read_blocks(path, aside, 1 << 16)) as blocks:  # type: ignore[type-var]
-        lines = (line for block in blocks for line in block.text[:-1].split("\n"))
-        return list(islice(lines, count))
+    lines: list[str] = []
+    size = 0
+    for block in read_blocks(path, aside, 1 << 16):
+        lines += block.text[:-1].split("\n")
+        size += len(block.text)
+        if len(lines) >= count or size > MAX_LINE_LENGTH:
+            break
+    return lines[:count]
 
 
 def is_blank(line: str) -> bool:
@@ -44,7 +50,7 @@ def parse_lines(
     """The record of each line that has one, after the first `skip` lines."""
     for number, line in islice(read_lines(path, reading), skip, None):
         try:
-            record = parse(line)
+            record = parse(line) if line else None
         except BadLineError as problem:
             if not is_blank(line):
                 reading.reject(path, number, str(problem))
@@ -56,7 +62,9 @@ def parse_lines(
 def split_cells(line: str, delimiter: str) -> list[str]:
     """A line's cells, less empty ones at its end. Only CSV quotes: elsewhere `"` is a word."""
     if delimiter == " ":
-        return line.split()
+        if "\t" not in line:
+            return line.split()
+        delimiter = "\t"
     if delimiter == "\t" or '"' not in line:
         return line.rstrip(delimiter + " ").split(delimiter)
     try:
@@ -66,9 +74,14 @@ def split_cells(line: str, delimiter: str) -> list[str]:
         raise BadLineError("CSV with balanced quotes", line) from error
 
 
+def normalize_short(text: str) -> str:
+    """The normal form, unless it is surely too long for a phrase: NFC can take quadratic time."""
+    return normalize(text) if len(text) <= _MAX_RAW_LENGTH else text
+
+
 def checked_phrase(text: str) -> str:
     """A word or phrase in normal form, if it can be one side of a pair."""
-    phrase = normalize(text)
+    phrase = normalize_short(text)
     if not 0 < len(phrase) <= MAX_PHRASE_LENGTH:
         raise BadLineError(f"a phrase of 1 to {MAX_PHRASE_LENGTH} characters", text)
     return phrase

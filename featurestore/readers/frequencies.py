@@ -33,6 +33,7 @@ _COUNT_HEADINGS = (
 _TAGS = "NOUN|VERB|ADJ|ADV|PRON|DET|ADP|NUM|CONJ|PRT|X|\\."
 _TAGGED = re.compile(rf"_(?:{_TAGS})$|^_(?:{_TAGS}|START|END|ROOT)_$")
 _COUNT = re.compile(r"([0-9]{1,16}|[0-9]{1,3}(?:,[0-9]{3}){1,4})(?:\.00?)?")
+_THOUSANDS = re.compile(r"(?<= )[0-9]{1,3}(?:,[0-9]{3})+ *$")
 _BOOKS_V2 = re.compile(r"([^\t]+)\t[12][0-9]{3}\t([0-9]{1,16})(?:\t[0-9]+){1,2}\s*")
 _BOOKS_V3 = re.compile(r"([^\t]+)((?:\t[0-9]{4},[0-9]{1,16},[0-9]+)++)\s*")
 
@@ -65,8 +66,10 @@ def _layout(sample: list[str]) -> tuple[Parser, int]:
             return headed, number
         for parser in parsers:
             with suppress(BadLineError):
-                parser(line)
+                # The commas of "owl 1,234" are no delimiters.
+                parser(_THOUSANDS.sub("0", line))
                 votes[parser] += 1
+                break
     return (max(parsers, key=votes.__getitem__) if votes else _unknown), 0
 
 

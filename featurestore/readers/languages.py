@@ -9,7 +9,7 @@ from featurestore.errors import FeatureStoreError, excerpt
 
 ENGLISH_CODES = {"en", "eng", "english"}
 
-_CODE = re.compile(r"[a-z]{2,30}[0-9]{0,3}(?:-[a-z0-9]{1,8}){0,3}|[a-z][0-9]{0,3}")
+_CODE = re.compile(r"[a-z][a-z0-9-]{0,34}")
 _NAMED_PAIR = re.compile(r"(?<![a-z])(?=(?:en[-_]([a-z]{2})|([a-z]{2})[-_]en)(?![a-z]))")
 # Greek to Korean, without the blocks of Latin letters, punctuation and symbols between them.
 _OTHER_SCRIPT = re.compile("[\u0370-\u1cff\u3040-\ud7ff]")
@@ -57,6 +57,12 @@ def plainly_reversed(english: Sequence[str], foreign: Sequence[str]) -> bool:
     signs = [_signs(one) - _signs(other) for one, other in zip(english, foreign, strict=True)]
     supporting, opposing = sum(sign > 0 for sign in signs), sum(sign < 0 for sign in signs)
     return opposing >= 2 and opposing > 3 * supporting
+
+
+def plainly_not_english(phrases: Sequence[str]) -> bool:
+    """Whether there are many phrases of several words, and almost none has a common English one."""
+    longer = [phrase for phrase in phrases if " " in phrase]
+    return len(longer) >= 500 and sum(_signs(phrase) > 0 for phrase in longer) < len(longer) / 100
 
 
 def _signs(phrase: str) -> int:

@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from featurestore.readers.bitext import SentencePair
+from featurestore.readers.columns import normalize_short
 from featurestore.readers.phrase_tables import unescape
-from featurestore.text import MAX_PHRASE_LENGTH, normalize
+from featurestore.text import MAX_PHRASE_LENGTH
 
 Positions: TypeAlias = NDArray[np.int64]
 
@@ -29,7 +30,7 @@ class _Side:
         self.starts = np.repeat(self.offsets, self.lengths)
         self.ends = self.starts + np.repeat(self.lengths, self.lengths)
         tokens = pa.array(chain.from_iterable(sentences), pa.large_string()).dictionary_encode()
-        words = [normalize(unescape(token)) for token in tokens.dictionary.to_pylist()]
+        words = [normalize_short(unescape(token)) for token in tokens.dictionary.to_pylist()]
         self.ids = tokens.indices.to_numpy()
         self.sizes = np.array([len(word) for word in words], np.int64)[self.ids]
         self.words = pa.array(words, pa.string())

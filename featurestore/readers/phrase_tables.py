@@ -61,6 +61,7 @@ def dictionary_layout(sample: list[str]) -> tuple[str, int]:
         for delimiter in DELIMITER_NAMES:
             with suppress(BadLineError):
                 rows.append((number, delimiter, dictionary_entry(delimiter, line)))
+                break
     if not rows:
         return "\t", 0
     votes = Counter(delimiter for _, delimiter, _ in rows)

@@ -179,4 +179,4 @@ def _text_hashes(texts: pa.Array) -> NDArray[np.uint64]:
         hashlib.blake2b(text.encode(), digest_size=8).digest()
         for text in encoded.dictionary.to_pylist()
     )
-    return np.frombuffer(digests, "<u8").take(encoded.indices.to_numpy())
+    return np.asarray(np.frombuffer(digests, "<u8").take(encoded.indices.to_numpy()))

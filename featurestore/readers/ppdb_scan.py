@@ -60,7 +60,10 @@ def scan(data: bytes, lines: int) -> Scan:
         # A run and the item that ends it take at least 8 bytes. Untouched pages cost nothing.
         np.empty((len(data) // 8 + lines, 3), np.int64),
     )
-    runs = _scan(np.frombuffer(data, np.uint8), *_KEY_TABLE, *found)
+    field_counts, bounds, numbers, leftovers = found
+    runs = _scan(
+        np.frombuffer(data, np.uint8), *_KEY_TABLE, field_counts, bounds, numbers, leftovers
+    )
     return found._replace(leftovers=found.leftovers[:runs])
 
 
@@ -74,6 +77,7 @@ def _scan(
     numbers: NDArray[np.float64],
     leftovers: NDArray[np.int64],
 ) -> int:
+    # An unsigned index spares the inner loops a test for a negative one.
     at, runs = 0, 0
     for line in range(len(field_counts)):
         field, in_run = 0, False
@@ -83,16 +87,16 @@ def _scan(
                 at += 1
                 continue
             start, code = at, np.uint64(0)
-            byte = data[at]
+            byte = data[np.uint64(at)]
             while byte != _EQUALS and byte != _SPACE and byte != _NEWLINE:
                 code = code * np.uint64(257) + np.uint64(byte)
                 at += 1
-                byte = data[at]
+                byte = data[np.uint64(at)]
             key_end = at
             digits, whole, point, plain = 0, 0, -1, byte == _EQUALS
             if plain:
                 at += 1
-                byte = data[at]
+                byte = data[np.uint64(at)]
             while byte != _SPACE and byte != _NEWLINE:
                 if _ZERO <= byte <= _NINE:
                     whole = whole * 10 + (byte - _ZERO)
@@ -102,7 +106,7 @@ def _scan(
                 elif byte != _MINUS or at != key_end + 1:
                     plain = False
                 at += 1
-                byte = data[at]
+                byte = data[np.uint64(at)]
 
             if at - start == 3 and data[start] == data[start + 1] == data[start + 2] == _BAR:
                 field += 1

@@ -1,5 +1,6 @@
 """Which layout each file of translations has, and which files belong together."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,11 @@ from featurestore.readers.languages import ENGLISH_CODES, named_pair
 from featurestore.readers.phrase_tables import is_joshua_rule, split_fields
 
 _SAMPLE_LINES = 60
+# These would pass for a grammar and a dictionary.
+_OTHER_KINDS = {
+    "ppdb": re.compile(r" (?:AGigaSim|GoogleNgramSim|PPDB2\.0Score|CharLogCR)="),
+    "frequencies": re.compile(r"^[^\s|]+[\t ,;][0-9]+$"),
+}
 
 
 class Layout(StrEnum):
@@ -62,7 +68,7 @@ class TranslationFiles:
 
 
 def identify(files: Sequence[Path], reading: Reading) -> list[TranslationFiles]:
-    layouts = {file: _layout(first_lines(file, reading, _SAMPLE_LINES)) for file in files}
+    layouts = {file: _layout(file, reading) for file in files}
     found: list[TranslationFiles] = []
     for links in [file for file, layout in layouts.items() if layout is Layout.THREE_FILES]:
         others = [file for file, layout in layouts.items() if layout is not Layout.THREE_FILES]
@@ -82,11 +88,15 @@ def identify(files: Sequence[Path], reading: Reading) -> list[TranslationFiles]:
     ]
 
 
-def _layout(sample: list[str]) -> Layout:
-    lines = [line for line in sample if not is_blank(line)]
+def _layout(path: Path, reading: Reading) -> Layout:
+    lines = [line for line in first_lines(path, reading, _SAMPLE_LINES) if not is_blank(line)]
+    for kind, sign in _OTHER_KINDS.items():
+        if len(lines) > 2 and all(map(sign.search, lines)):
+            problem = f"these do not look like translations. Try: featurestore load {kind}"
+            raise InputError(path, None, problem)
     votes = Counter(map(_line_layout, lines))
     links = votes[Layout.THREE_FILES]
-    if links and len(lines) / 4 <= links <= len(lines) / 2:
+    if links and len(lines) / 5 <= links <= len(lines) / 2:
         return Layout.THREE_LINES
     # A line that fits nothing else counts as a dictionary's, so those lose a tie.
     return max(reversed(Layout), key=votes.__getitem__) if lines else Layout.DICTIONARY

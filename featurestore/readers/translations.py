@@ -7,18 +7,18 @@ from itertools import islice
 
 import pyarrow as pa
 
-from featurestore.errors import InputError, excerpt
+from featurestore.errors import InputError
 from featurestore.readers import bitext, phrase_tables
 from featurestore.readers.bitext import SentencePair
 from featurestore.readers.columns import BadLineError, first_lines, parse_lines
 from featurestore.readers.files import Reading
-from featurestore.readers.languages import plainly_reversed
+from featurestore.readers.languages import plainly_not_english, plainly_reversed
 from featurestore.readers.phrase_pairs import extract_phrase_pairs
 from featurestore.readers.translation_files import BITEXT, Layout, TranslationFiles
 
 _BATCH_ENTRIES = 100_000
 # Unlinked words multiply a span's pairs, by up to the cube of the longest phrase.
-_BATCH_TOKENS_CUBED = 10_000_000
+_BATCH_TOKENS_CUBED = 6_000_000
 _SAMPLE_ROWS = 2000
 _ENTRY_SCHEMA = pa.schema(
     (name, pa.float64() if "_" in name else pa.string()) for name in phrase_tables.Entry._fields
@@ -48,23 +48,20 @@ def read_translations(
         batches = _table_batches(files, reading)
     for index, batch in enumerate(batch for batch in batches if batch.num_rows):
         rows = batch.rename_columns([names.get(name, name) for name in batch.column_names])
-        if index == 0 and (example := _reversed_example(rows)):
-            problem = f"English seems to be the {foreign} side, not the {english}, as in {example}"
-            if not stated:
-                raise InputError(files.paths[0], None, f"{problem}. Give --english {foreign}")
-            notes.append(
-                f"{files.paths[0]}: {problem}. If so, unload it and give --english {foreign}."
-            )
+        if index == 0:
+            sample = rows.take(list(range(0, rows.num_rows, rows.num_rows // _SAMPLE_ROWS + 1)))
+            phrases, others = sample["phrase"].to_pylist(), sample["translation"].to_pylist()
+            path = files.paths[0]
+            if plainly_reversed(phrases, others):
+                problem = f"English seems to be the {foreign} side, not the {english}"
+                if not stated:
+                    raise InputError(path, None, f"{problem}. Give --english {foreign}")
+                notes.append(f"{path}: {problem}. If so, unload it and give --english {foreign}.")
+            elif plainly_not_english(phrases):
+                notes.append(
+                    f"{path}: the {english} side was loaded as English, but reads otherwise."
+                )
         yield rows
-
-
-def _reversed_example(rows: pa.Table) -> str | None:
-    sample = rows.take(list(range(0, rows.num_rows, rows.num_rows // _SAMPLE_ROWS + 1)))
-    english, foreign = sample["phrase"].to_pylist(), sample["translation"].to_pylist()
-    if not plainly_reversed(english, foreign):
-        return None
-    pairs = zip(english, foreign, strict=True)
-    return next(excerpt(other) for one, other in pairs if plainly_reversed([one] * 2, [other] * 2))
 
 
 def _table_batches(files: TranslationFiles, reading: Reading) -> Iterator[pa.Table]:
@@ -87,7 +84,8 @@ def _bitext_batches(sentences: Iterable[SentencePair], max_words: int) -> Iterat
     for sentence in sentences:
         if sentence.links:
             batch.append(sentence)
-            tokens += len(sentence.first) + len(sentence.second)
+            words = sentence.first + sentence.second
+            tokens += max(len(words), len(sentence.links) // 10, sum(map(len, words)) // 100)
         if tokens * max(max_words, 4) ** 3 >= _BATCH_TOKENS_CUBED:
             yield extract_phrase_pairs(batch, max_words)
             batch, tokens = [], 0

@@ -62,9 +62,9 @@ def best_paraphrases(database: Database, phrase: str, limit: int) -> list[Paraph
     )
     best: dict[str, Paraphrase] = {}
     with database.begin() as connection:
-        for y, lhs, neglog, *rest in connection.execute(query):
+        for y, lhs, neglog, score, label, source in connection.execute(query):
             probability = None if neglog is None else math.exp(-max(neglog, 0))
-            best.setdefault(y, Paraphrase(y, lhs, probability, *rest))
+            best.setdefault(y, Paraphrase(y, lhs, probability, score, label, source))
     return list(best.values())[:limit]
 
 

@@ -49,7 +49,10 @@ def _encoded_batches(load: Load, types: dict[str, int]) -> Iterator[_Batch]:
     for file in load.files:
         for rules in read_ppdb(file, load.reading):
             source = np.full(rules.num_rows, load.source_id, np.int32)
-            rows = rules.append_column("source_id", pa.array(source))
+            absent = [name for name in rules.column_names if rules[name].null_count == len(source)]
+            # In order, neighbours go to the same page of the index.
+            rows = rules.drop_columns(absent).sort_by("x")
+            rows = rows.append_column("source_id", pa.array(source))
             yield _Batch(rows.num_rows, rows.column_names, encode_rows(rows, types))
 
 

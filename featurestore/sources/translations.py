@@ -17,7 +17,7 @@ from featurestore.readers.translations import read_translations
 from featurestore.sources.lexicons import counted
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 
-MAX_WORDS = 20
+MAX_WORDS = 10
 
 _STAGE = """
     CREATE TEMP TABLE new_translations (

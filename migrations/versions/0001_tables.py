@@ -261,6 +261,8 @@ def upgrade() -> None:
         sa.Column("row_count", sa.BigInteger(), nullable=False),
         sa.Column("columns", postgresql.ARRAY(sa.Text()), nullable=False),
         sa.Column("settings", postgresql.JSONB(), nullable=False),
+        sa.Column("summary", postgresql.JSONB(), nullable=False),
+        sa.Column("notes", postgresql.ARRAY(sa.Text()), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("training_sets_pkey")),
         sa.UniqueConstraint("name", "version", name=op.f("training_sets_name_version_key")),
         schema="store",

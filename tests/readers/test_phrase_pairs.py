@@ -1,0 +1,53 @@
+from collections import Counter
+from itertools import product
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from featurestore.readers.bitext import SentencePair
+from featurestore.readers.phrase_pairs import extract_phrase_pairs
+
+
+def consistent_pairs(first, second, links, max_words):
+    """The definition, tried on every two spans."""
+
+    def spans(words):
+        ends = range(len(words) + 1)
+        return [range(i, j) for i, j in product(ends, ends) if 0 < j - i <= max_words]
+
+    candidates = spans(second)
+    for one in spans(first):
+        reached = {j for i, j in links if i in one}
+        if reached and max(reached) - min(reached) < max_words:
+            for two in (span for span in candidates if min(reached) in span):
+                if all((i in one) == (j in two) for i, j in links):
+                    yield " ".join(first[i] for i in one), " ".join(second[j] for j in two)
+
+
+def extract(sentences, max_words):
+    flat = [SentencePair(a, b, [n for link in links for n in link]) for a, b, links in sentences]
+    rows = extract_phrase_pairs(flat, max_words).to_pylist()
+    return {(row["first"], row["second"]): row["count"] for row in rows}
+
+
+@st.composite
+def sentence_pairs(draw):
+    first, second = (draw(st.lists(st.sampled_from("abcd"), min_size=1, max_size=7)) for _ in "12")
+    link = st.tuples(st.integers(0, len(first) - 1), st.integers(0, len(second) - 1))
+    return first, second, draw(st.lists(link, max_size=7))
+
+
+@given(st.lists(sentence_pairs(), min_size=1, max_size=6), st.integers(1, 7))
+def test_extraction_follows_the_definition(sentences, max_words):
+    expected = Counter(pair for one in sentences for pair in consistent_pairs(*one, max_words))
+    assert extract(sentences, max_words) == expected
+
+
+def test_tokens_are_unescaped_and_normalised_in_place():
+    sentence = ["It", "\xa0", "&apos;s"], ["C'EST"], [(0, 0), (2, 0)]
+    assert extract([sentence], 3) == {("it 's", "c'est"): 1}
+
+
+def test_a_phrase_too_long_to_look_up_is_not_extracted():
+    sentence = ["a" * 254, "b"], ["c", "d"], [(0, 0), (1, 1)]
+    assert extract([sentence], 2) == {("a" * 254, "c"): 1, ("b", "d"): 1}
