@@ -9,7 +9,7 @@ import pyarrow as pa
 from nltk import Tree
 from sqlalchemy import Connection, select
 
-from featurestore.db.copy import copy_in
+from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.models import RuleCount, Source, TreebankTree
@@ -91,9 +91,10 @@ def _write(load: Load) -> dict[str, int]:
     while batch := list(islice(rows, _TREES_PER_COPY)):
         _copy(load, "store.trees", batch, trees)
         trees += len(batch)
-    _copy(load, "store.rule_counts", [_rule_row(*counted) for counted in counts.items()], 0)
+    counted = load.counted("trees", trees)
+    _copy(load, "store.rule_counts", [_rule_row(*item) for item in counts.items()], 0)
     tokens = sum(count for rule, count in counts.items() if rule.word is not None)
-    return {"trees": trees, "tokens": tokens, "rules": len(without_marks(counts))}
+    return counted | {"tokens": tokens, "rules": len(without_marks(counts))}
 
 
 def _tree_rows(load: Load, counts: Counter[Rule]) -> Iterator[dict[str, object]]:
@@ -111,8 +112,6 @@ def _tree_rows(load: Load, counts: Counter[Rule]) -> Iterator[dict[str, object]]
             load.notes.append(f"{path} has no tree with words.")
         elif not found:
             raise InputError(path, None, "expected trees in Penn brackets, found none with words")
-    if not counts:
-        raise FeatureStoreError("Nothing was loaded: no file has a tree in Penn brackets.")
 
 
 def _rule_row(rule: Rule, count: int) -> dict[str, object]:
@@ -129,4 +128,4 @@ def _rule_row(rule: Rule, count: int) -> dict[str, object]:
 def _copy(load: Load, table: str, rows: list[dict[str, object]], before: int) -> None:
     for position, row in enumerate(rows, before + 1):
         row.update(source_id=load.source_id, position=position)
-    copy_in(load.connection, table, pa.Table.from_pylist(rows))
+    copy_binary(load.connection, table, pa.Table.from_pylist(rows))
