@@ -13,7 +13,7 @@ from sqlalchemy import make_url
 
 from featurestore import FeatureStore
 from featurestore.db.embedded import EmbeddedServer
-from featurestore.db.urls import url_text
+from tests.servers import start_for_tests
 
 settings.register_profile(
     "quick",
@@ -46,14 +46,10 @@ def server_url(tmp_path_factory):
         yield given
         return
     home = tmp_path_factory.mktemp("server")
-    server = EmbeddedServer(home, {"fsync": "off", "shared_buffers": "256MB"})
     try:
-        with psycopg.connect(url_text(server.url()), autocommit=True) as connection:
-            # No superuser, as on a managed service.
-            connection.execute("CREATE ROLE tester LOGIN CREATEDB CREATEROLE")
-        yield url_text(server.url().set(username="tester", database="postgres"))
+        yield start_for_tests(home)
     finally:
-        server.stop()
+        EmbeddedServer(home).stop()
         shutil.rmtree(home)
 
 

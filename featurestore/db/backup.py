@@ -36,7 +36,7 @@ SELECT count(DISTINCT xmin::text) <= 1 FROM pg_depend WHERE refobjid IN (
 )
 """
 # The tables that an installation itself fills.
-_SEEDED = ("alembic_version", "feature_groups", "feature_columns")
+_SEEDED = ("alembic_version", "feature_groups", "feature_columns", "penn_tags")
 
 
 def backup(database: Database, path: Path, *, overwrite: bool = False) -> int:
@@ -48,15 +48,15 @@ def backup(database: Database, path: Path, *, overwrite: bool = False) -> int:
         if not connection.scalar(text("SELECT to_regclass('store.alembic_version')")):
             raise FeatureStoreError(f"{url_text(url)} holds no store. Check the URL.")
         major = server_major(connection)
-    program = client_program("pg_dump", major)
+    dump = [client_program("pg_dump", major), "--format=custom", "--no-password"]
     with replacing(path) as file:
         # It holds all that the private server does.
         os.fchmod(file.fileno(), 0o600)
         result = subprocess.run(
-            [program, "--format=custom", "--no-password", "--dbname", url_text(url)],
+            [*dump, "--file", f"/dev/fd/{file.fileno()}", "--dbname", url_text(url)],
             env=client_environment(url),
-            stdout=file,
-            stderr=subprocess.PIPE,
+            pass_fds=[file.fileno()],
+            capture_output=True,
             errors="replace",
         )
         if result.returncode:
@@ -142,13 +142,10 @@ def _opening(connection: Connection) -> str:
     if installed_state(connection) is None:
         return opening
     tables = text("SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = 'store'")
-    is_unused = " AND ".join(
-        [f"({_NOTHING_ADDED})"]
-        + [
-            f"NOT EXISTS (SELECT FROM store.{table})"
-            for table in connection.scalars(tables)
-            if table not in _SEEDED
-        ]
+    added = " WHERE xmin <> (SELECT xmin FROM store.alembic_version)"
+    is_unused = f"({_NOTHING_ADDED})" + "".join(
+        f" AND NOT EXISTS (SELECT FROM store.{table}{added if table in _SEEDED else ''})"
+        for table in connection.scalars(tables)
     )
     refusal = (
         "This database already holds a store, and a restore never overwrites one. "

@@ -29,13 +29,14 @@ async def install(spec: str, prefix: Path, scratch: Path) -> None:
 async def fetch(spec: str, target: Path, scratch: Path) -> None:
     """Download the archive of a package of plain data, which serves on any platform."""
     gateway = rattler.Gateway(cache_dir=scratch / "index")
-    found = await gateway.query(CHANNELS, ["linux-64"], [spec], recursive=False)
+    found = await gateway.query(CHANNELS, ["linux-64", "noarch"], [spec], recursive=False)
     records = [record for records in found for record in records]
     if not records:
         raise LookupError(f"conda-forge does not offer {spec}")
-    await download_to_path(rattler.Client(), records[0].url, target)
+    newest = max(records, key=lambda record: (record.version, record.build_number))
+    await download_to_path(rattler.Client(), newest.url, target)
     with target.open("rb") as archive:
-        if hashlib.file_digest(archive, "sha256").digest() != records[0].sha256:
+        if hashlib.file_digest(archive, "sha256").digest() != newest.sha256:
             raise ValueError("the download does not match its checksum")
 
 

@@ -20,6 +20,7 @@ _CONNECTING = {
     "connection slots": "Close some connections, or raise the server's max_connections.",
     "the database system is": "Try again in a moment.",
     "invalid": "Correct that part of the URL.",
+    "bad value": "Correct that part of the URL.",
     "": "Check the host and the port, and that the server is running.",
 }
 

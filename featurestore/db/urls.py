@@ -48,6 +48,7 @@ def url_text(url: URL, *, password: bool = False) -> str:
         url = url._replace(password=None).difference_update_query(_SECRETS)
     elif url.password and not url.username:
         url = url.update_query_dict({"password": url.password})
-    # libpq reads the + that SQLAlchemy would write for a space as a plus sign.
+    # SQLAlchemy writes a space as itself or as +, and libpq understands neither.
     query = urlencode(url.query, doseq=True, safe="/", quote_via=quote)
-    return url.set(query={}).render_as_string(hide_password=False) + (f"?{query}" if query else "")
+    place = url.set(query={}).render_as_string(hide_password=False).replace(" ", "%20")
+    return f"{place}?{query}" if query else place

@@ -1,0 +1,24 @@
+"""Servers for the tests. `python -m tests.servers FOLDER` starts one of the oldest version."""
+
+import os
+import sys
+from pathlib import Path
+
+import psycopg
+
+from featurestore.db.binaries import OLDEST_MAJOR, SETTING, server_programs
+from featurestore.db.embedded import EmbeddedServer
+from featurestore.db.urls import url_text
+
+
+def start_for_tests(home):
+    """Start a server, and give the URL of a role that is no superuser, as on a managed service."""
+    url = EmbeddedServer(home, {"fsync": "off", "shared_buffers": "256MB"}).url()
+    with psycopg.connect(url_text(url), autocommit=True) as connection:
+        connection.execute("CREATE ROLE tester LOGIN CREATEDB CREATEROLE")
+    return url_text(url.set(username="tester", database="postgres"))
+
+
+if __name__ == "__main__":
+    os.environ[SETTING] = str(server_programs(OLDEST_MAJOR))
+    print(start_for_tests(Path(sys.argv[1])))
