@@ -12,7 +12,7 @@ from nltk import PCFG, Nonterminal, ProbabilisticProduction, Tree
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.syntax.compiling import map_on_cores
 from featurestore.syntax.parser import ANY_TAG, Parser
-from featurestore.syntax.rules import Rule, tree_rules, without_marks
+from featurestore.syntax.rules import Rule, shared_between_parents, tree_rules, without_marks
 from featurestore.syntax.sampling import Sampler
 from featurestore.syntax.scoring import Score, score
 from featurestore.syntax.tokenizing import tokenize
@@ -95,6 +95,11 @@ class Grammar:
                 weights[rule] = weights.get(rule, 0) + production.prob()
         return cls(weights, plain=True, start=str(pcfg.start()), guess_unknown_words=False)
 
+    @property
+    def tags(self) -> frozenset[str]:
+        """The part-of-speech tags."""
+        return self._parser.lexicon.tags
+
     def to_pcfg(self) -> PCFG:
         """The plain rules with their relative frequencies, as an NLTK grammar."""
         totals: dict[str, float] = {}
@@ -152,7 +157,7 @@ class Grammar:
     ) -> Score:
         """Parse the words of the trees that have up to `max_words`, and `score` the parses."""
         trees = [tree for tree in map(clean, gold) if tree and len(tree.leaves()) <= max_words]
-        known = self._parser.lexicon.tags if gold_tags else frozenset()
+        known = self.tags if gold_tags else frozenset()
         tags = [[tag if tag in known else ANY_TAG for _, tag in tree.pos()] for tree in trees]
         words = [tree.leaves() for tree in trees]
         parses = self.parse_all(words, tags, inside=False, progress=progress)
@@ -175,7 +180,7 @@ class Grammar:
 
     @cached_property
     def _parser(self) -> Parser:
-        counts = self._plain_counts if self.plain else self._counts
+        counts = self._plain_counts if self.plain else shared_between_parents(self._counts)
         return Parser(
             counts, self._start, self.horizontal, smooth=not self.plain, guess=self._guess
         )
@@ -207,11 +212,10 @@ class Grammar:
                 raise FeatureStoreError(
                     f"{excerpt(text)} has {len(words)} words and {len(tags)} tags."
                 )
-            known = self._parser.lexicon.tags
-            if unknown := [tag for tag in tags if tag != ANY_TAG and tag not in known]:
+            if unknown := [tag for tag in tags if tag != ANY_TAG and tag not in self.tags]:
                 raise FeatureStoreError(
                     f"The grammar has no tag {excerpt(unknown[0])}. "
-                    f"It has: {' '.join(sorted(known))}"
+                    f"It has: {' '.join(sorted(self.tags))}"
                 )
         return words, tags
 

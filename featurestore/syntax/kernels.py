@@ -101,6 +101,15 @@ def diversity(
     return float((1 - similar).sum() / (len(trees) * (len(trees) - 1)))
 
 
+def normalized_pairs(
+    trees: list[Tree], pairs: Iterable[tuple[int, int]], *, words: bool = True
+) -> list[float]:
+    """The normalized subset-tree kernel of many pairs, each given as two indexes into `trees`."""
+    kernel = _Kernel(trees, 1.0, "subset", words)
+    own = kernel.own_values()
+    return [float(kernel.normalized(a, b, b + 1, own)[0]) for a, b in pairs]
+
+
 class _Kernel:
     """One tree against a range of trees: in floats, and in logarithms where those overflow."""
 

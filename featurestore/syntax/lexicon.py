@@ -22,6 +22,15 @@ _MARK_PRIOR = 2.0
 _NEGLIGIBLE = 1e-4
 
 _QUOTES = re.compile("``|''|[“”„]")
+# Formal text has none of these, and nothing about their letters gives their tags away.
+_CONTRACTIONS = {
+    "n't": "not",
+    "'re": "are",
+    "'m": "am",
+    "'ve": "have",
+    "'ll": "will",
+    "'d": "would",
+}
 
 
 class Lexicon:
@@ -116,9 +125,10 @@ def _blend(
 
 
 def _fold(word: str) -> str:
-    """What a word's spellings share, whatever their case, quotation marks and escapes."""
+    """What a word's spellings share, whatever their case, quotes, escapes and contraction."""
     folded = unicodedata.normalize("NFC", unescape(word)).lower()
-    return _QUOTES.sub('"', folded).replace("’", "'")
+    folded = _QUOTES.sub('"', folded).replace("’", "'")
+    return _CONTRACTIONS.get(folded, folded)
 
 
 def _endings(word: str) -> list[tuple[str, str]]:
