@@ -1,5 +1,6 @@
 """What the load commands share: their options, the progress bar and the report."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -49,6 +50,10 @@ def report_load(result: "LoadResult") -> None:
 
 def format_counts(counts: dict[str, Any]) -> str:
     """Such as "12 sentences, 240 tokens"."""
-    return ", ".join(
-        f"{format_value(count)} {unit.replace('_', ' ')}" for unit, count in sorted(counts.items())
-    )
+    units = {unit: unit.replace("_", " ") for unit in counts}
+    units |= {
+        unit: re.sub("ies$", "y", units[unit]).removesuffix("s")
+        for unit in counts
+        if counts[unit] == 1
+    }
+    return ", ".join(f"{format_value(counts[unit])} {units[unit]}" for unit in sorted(counts))

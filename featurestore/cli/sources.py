@@ -98,7 +98,7 @@ def sources(
                 (
                     source.name,
                     ", ".join(
-                        filter(None, [source.kind, source.language, source.derived and "derived"])
+                        filter(None, [source.kind, source.language, "derived" * source.derived])
                     ),
                     format_counts(source.row_counts),
                     source.licence,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from featurestore.errors import InputError, excerpt
@@ -45,9 +46,11 @@ def detect_format(path: Path, encoding: str, has_model: bool) -> str:
     """The format that a file's suffix names, or else that its first line shows."""
     if format := _BY_SUFFIX.get(Path(path.name.lower().removesuffix(".gz")).suffix):
         return format
-    for first_line, text in read_blocks(path, Reading(encoding), 1 << 16):
+    blocks = read_blocks(path, Reading(encoding), 1 << 16)
+    for first_line, text in blocks:
         if content := _CONTENT.search(text):
             start = content.end()
+            text += "".join(block.text for block in islice(blocks, 1))
             for format, pattern in _BY_START.items():
                 if pattern.match(text, start):
                     return format

@@ -22,7 +22,7 @@ from featurestore.workers import in_groups
 _PASSAGE_LENGTH = 10_000
 _TASK_LENGTH = 30_000
 _MAX_WRAPPED_LINES = 40
-_FULL_LINE = 60
+_FULL_LINE = 50
 _MAX_STRINGS = 1_000_000
 _STOP = r"""[.!?…]["'”’»)\]]*"""
 _ENDS_SENTENCE = re.compile(f"{_STOP}$")
@@ -67,13 +67,17 @@ def _tidy_lines(path: Path, reading: Reading) -> Iterator[Passage]:
 
 def _unwrapped(lines: Iterable[Passage]) -> Iterator[Passage]:
     held: list[Passage] = []
+    is_wrapped_file = False
     for line in lines:
         held.append(line)
         if _ENDS_SENTENCE.search(line.text[-20:]):
             texts = [passage.text for passage in held]
-            # Headings, and sentences that merely lack a full stop, show neither sign.
-            if any(text[0].islower() for text in texts[1:]) or all(
-                len(text) >= _FULL_LINE for text in texts[:-1]
+            # Headings, and sentences that merely lack a full stop, are followed by a capital.
+            run_ons = sum(text[0].islower() for text in texts[1:])
+            looks_wrapped = run_ons >= len(texts) / 3 and not texts[0][0].islower()
+            is_wrapped_file |= looks_wrapped
+            if looks_wrapped or (
+                is_wrapped_file and min(map(len, texts[:-1]), default=0) >= _FULL_LINE
             ):
                 held = [Passage(held[0].line, " ".join(texts))]
         elif line.text and len(held) < _MAX_WRAPPED_LINES and len(line.text) < _PASSAGE_LENGTH:

@@ -87,7 +87,14 @@ def load_corpus(
             return {**load.counted("sentences", sentences), "tokens": tokens}
 
         return load_source(
-            database, "corpus", files, options, write, tables=_TABLES, settings=settings
+            database,
+            "corpus",
+            files,
+            options,
+            write,
+            tables=_TABLES,
+            settings=settings,
+            idle_settings=lambda file: () if formats[file] in TEXT_FORMATS else ("model", "format"),
         )
 
 

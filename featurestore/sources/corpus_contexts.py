@@ -145,7 +145,7 @@ def _fetch(connection: Connection, query: str, words: Integers, **values: Any) -
     stream = (
         driver(connection).cursor().stream(query, {"words": words.tolist(), **values}, binary=True)
     )
-    with closing(stream):
+    with closing(stream):  # type: ignore[type-var]
         for rows in in_groups(stream, _length, BATCH_SIZE):
             total += _as_matrix(words, rows)
     return total

@@ -43,8 +43,8 @@ class Dictionary:
         self._ids.update(zip(new, new_ids, strict=True))
         rows = pa.table({"id": np.array(new_ids), self._column: pa.array(new, pa.string())})
         copy_binary(self._connection, self._table, rows)
-        ids = np.fromiter(map(self._ids.__getitem__, distinct), np.int32, len(distinct))
-        return ids.take(texts.indices.to_numpy())
+        ids: Integers = np.fromiter(map(self._ids.__getitem__, distinct), np.int32, len(distinct))
+        return ids[np.asarray(texts.indices)]
 
     def _look_up(self, texts: list[str]) -> dict[str, int]:
         table, column = sql.Identifier(*self._table.split(".")), sql.Identifier(self._column)

@@ -1,7 +1,7 @@
 """What every load shares: checksums, the source's row, one transaction, and the report."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -82,11 +82,14 @@ def load_source(
     settings: dict[str, Any] | None = None,
     default_name: str | None = None,
     whole: bool = False,
+    idle_settings: Callable[[Path], Collection[str]] = lambda _file: (),
 ) -> LoadResult:
     """Run `write`, which fills `tables` and returns its row counts, as one new source.
 
     A file whose content the store already holds is left out, so that it never counts twice.
     With `whole`, the files are loaded all together unless one source holds exactly these.
+    Held under other settings, a file is refused, unless `idle_settings` says that they are of no
+    account for it.
     """
     reading = Reading(options.encoding, options.skip_bad)
     settings = dict(settings or {})
@@ -99,7 +102,8 @@ def load_source(
     ):
         holders = _holders(session, kind, language, by_checksum, whole)
         for checksum, holder in holders.items():
-            _check_settings(by_checksum[checksum], holder, settings)
+            file = by_checksum[checksum]
+            _check_settings(file, holder, settings, idle_settings(file))
         new = {checksum: file for checksum, file in by_checksum.items() if checksum not in holders}
         if not new and len(set(holders.values())) == 1:
             return LoadResult(next(iter(holders.values())), loaded=False)
@@ -170,9 +174,11 @@ def _holders(
     return {checksum: held[checksum] for checksum in files if checksum in held}
 
 
-def _check_settings(file: Path, holder: Source, settings: dict[str, Any]) -> None:
-    for key, value in {"encoding": None, **settings}.items():
-        if (earlier := holder.settings.get(key)) != value:
+def _check_settings(
+    file: Path, holder: Source, settings: dict[str, Any], ignored: Collection[str]
+) -> None:
+    for key in sorted(settings.keys() | holder.settings.keys()):
+        if (earlier := holder.settings.get(key)) != settings.get(key) and key not in ignored:
             raise FeatureStoreError(
                 f"{file} is already loaded, as {holder.name}, with another {key}: "
                 f"{'the default' if earlier is None else earlier}. "
