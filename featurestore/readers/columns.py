@@ -1,6 +1,7 @@
 """What the readers of word lists share: samples, delimited cells and checked phrases."""
 
 import csv
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -16,6 +17,7 @@ Record = TypeVar("Record")
 # A line that several would split is taken to use the earliest.
 DELIMITER_NAMES = {"\t": "a tab", ";": "a semicolon", ",": "a comma", " ": "a space"}
 _MAX_RAW_LENGTH = 10 * MAX_PHRASE_LENGTH
+_QUOTED_CELL = re.compile(r'(?<![^\t ])"(?:[^"]|""){1,500}+"(?![^\t ])')
 _FILLER = " \t,;"
 
 
@@ -59,17 +61,21 @@ def parse_lines(
                 yield record
 
 
-def split_cells(line: str, delimiter: str) -> list[str]:
-    """A line's cells, less empty ones at its end. Only CSV quotes: elsewhere `"` is a word."""
-    if delimiter == " ":
-        if "\t" not in line:
-            return line.split()
+def all_quoted(sample: list[str]) -> bool:
+    """Whether every line has a quoted cell, as in the tables that R writes."""
+    lines = [line for line in sample if not is_blank(line)]
+    return len(lines) > 1 and all(map(_QUOTED_CELL.search, lines))
+
+
+def split_cells(line: str, delimiter: str, quoted: bool) -> list[str]:
+    """A line's cells, less empty ones at its end. Unless in CSV or `quoted`, `"` is a word."""
+    if delimiter == " " and "\t" in line:
         delimiter = "\t"
-    if delimiter == "\t" or '"' not in line:
-        return line.rstrip(delimiter + " ").split(delimiter)
+    cells = line.rstrip(delimiter + " ")
+    if '"' not in line or not (quoted or delimiter in ",;"):
+        return cells.split(None if delimiter == " " else delimiter)
     try:
-        quoted = [line.rstrip(delimiter + " ")]
-        return next(csv.reader(quoted, delimiter=delimiter, skipinitialspace=True, strict=True))
+        return next(csv.reader([cells], delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error as error:
         raise BadLineError("CSV with balanced quotes", line) from error
 

@@ -11,6 +11,7 @@ from typing import TypeAlias
 from featurestore.readers.columns import (
     DELIMITER_NAMES,
     BadLineError,
+    all_quoted,
     checked_phrase,
     first_lines,
     parse_lines,
@@ -41,28 +42,35 @@ _BOOKS_V3 = re.compile(r"([^\t]+)((?:\t[0-9]{4},[0-9]{1,16},[0-9]+)++)\s*")
 def read_frequencies(path: Path, reading: Reading) -> Iterator[tuple[str, int]]:
     """Words in normal form, with counts. A word may come many times, and its counts add up."""
     parse, heading_lines = _layout(first_lines(path, reading, _SAMPLE_LINES))
+    entries = total = 0
 
     def entry(line: str) -> tuple[str, int] | None:
+        nonlocal entries, total
         word, count = parse(line)
         # Google Books counts each token twice: as `the`, and as `the_DET`.
         if "_" in word and _TAGGED.search(word.strip()):
             return None
-        return checked_phrase(word), count
+        word = checked_phrase(word)
+        if word == "total" and count == total and entries > 2:
+            return None  # A spreadsheet's sum of the rows above.
+        entries, total = entries + 1, total + count
+        return word, count
 
     return parse_lines(path, reading, entry, heading_lines)
 
 
 def _layout(sample: list[str]) -> tuple[Parser, int]:
     """The parser that fits most of a file's first lines, and how many lines precede the data."""
+    quoted = all_quoted(sample)
     plain = [
-        partial(_columns, delimiter, 2, word, 1 - word)
+        partial(_columns, delimiter, quoted, 2, word, 1 - word)
         for word in (0, 1)
         for delimiter in DELIMITER_NAMES
     ]
     parsers: list[Parser] = [_books_v3, _books_v2, *plain]
     votes: Counter[Parser] = Counter()
     for number, line in enumerate(sample, 1):
-        if not votes and (headed := _headed_parser(line)):
+        if not votes and (headed := _headed_parser(line, quoted)):
             return headed, number
         for parser in parsers:
             with suppress(BadLineError):
@@ -73,7 +81,7 @@ def _layout(sample: list[str]) -> tuple[Parser, int]:
     return (max(parsers, key=votes.__getitem__) if votes else _unknown), 0
 
 
-def _headed_parser(line: str) -> Parser | None:
+def _headed_parser(line: str, quoted: bool) -> Parser | None:
     """The parser for the rows below this line, if it names a word and a count column."""
     for delimiter in DELIMITER_NAMES:
         names = [re.sub(r"[\W_]", "", cell.lower()) for cell in line.split(delimiter)]
@@ -83,12 +91,14 @@ def _headed_parser(line: str) -> Parser | None:
         count = next((names.index(name) for name in _COUNT_HEADINGS if name in names), None)
         # With spaces, more than two words are a title, such as "Word frequency list".
         if word is not None and count is not None and (delimiter != " " or len(names) == 2):
-            return partial(_columns, delimiter, len(names), word, count)
+            return partial(_columns, delimiter, quoted, len(names), word, count)
     return None
 
 
-def _columns(delimiter: str, width: int, word: int, count: int, line: str) -> tuple[str, int]:
-    cells = split_cells(line, delimiter)
+def _columns(
+    delimiter: str, quoted: bool, width: int, word: int, count: int, line: str
+) -> tuple[str, int]:
+    cells = split_cells(line, delimiter, quoted)
     if not max(word, count) < len(cells) <= width:
         expected = "a word and a count" if width == 2 else f"{width} columns"
         raise BadLineError(f"{expected}, separated by {DELIMITER_NAMES[delimiter]}", line)

@@ -3,10 +3,18 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
-from featurestore.readers.columns import DELIMITER_NAMES, BadLineError, checked_phrase, split_cells
+from featurestore.readers.columns import (
+    DELIMITER_NAMES,
+    BadLineError,
+    all_quoted,
+    checked_phrase,
+    split_cells,
+)
 
 _ESCAPES = {
     "&amp;": "&",
@@ -54,20 +62,22 @@ def split_fields(line: str) -> list[str]:
     return [field.strip() for field in _FIELD_SEPARATOR.split(line.rstrip())]
 
 
-def dictionary_layout(sample: list[str]) -> tuple[str, int]:
-    """The delimiter that fits most of these lines, and how many lines precede the entries."""
+def dictionary_layout(sample: list[str]) -> tuple[Callable[[str], Entry], int]:
+    """The parser that fits most of these lines, and how many lines precede the entries."""
+    quoted = all_quoted(sample)
     rows: list[tuple[int, str, Entry]] = []
     for number, line in enumerate(sample, 1):
         for delimiter in DELIMITER_NAMES:
             with suppress(BadLineError):
-                rows.append((number, delimiter, dictionary_entry(delimiter, line)))
+                rows.append((number, delimiter, _dictionary_entry(delimiter, quoted, line)))
                 break
     if not rows:
-        return "\t", 0
+        return partial(_dictionary_entry, "\t", quoted), 0
     votes = Counter(delimiter for _, delimiter, _ in rows)
     chosen = max(DELIMITER_NAMES, key=votes.__getitem__)
     number, _, entry = next(row for row in rows if row[1] == chosen)
-    return chosen, number if _is_header(entry.first, entry.second) else 0
+    heading_lines = number if _is_header(entry.first, entry.second) else 0
+    return partial(_dictionary_entry, chosen, quoted), heading_lines
 
 
 def _is_header(first: str, second: str) -> bool:
@@ -79,8 +89,8 @@ def _is_header(first: str, second: str) -> bool:
     return first != second and bool(_HEADING.fullmatch(first) and _HEADING.fullmatch(second))
 
 
-def dictionary_entry(delimiter: str, line: str) -> Entry:
-    cells = split_cells(line, delimiter)
+def _dictionary_entry(delimiter: str, quoted: bool, line: str) -> Entry:
+    cells = split_cells(line, delimiter, quoted)
     if len(cells) != 2:
         between = DELIMITER_NAMES[delimiter]
         raise BadLineError(f"a phrase and its translation, separated by {between}", line)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 
 import pyarrow as pa
@@ -67,8 +66,7 @@ def read_translations(
 def _table_batches(files: TranslationFiles, reading: Reading) -> Iterator[pa.Table]:
     (path,) = files.paths
     if files.layout is Layout.DICTIONARY:
-        delimiter, skip = phrase_tables.dictionary_layout(first_lines(path, reading, 200))
-        parse = partial(phrase_tables.dictionary_entry, delimiter)
+        parse, skip = phrase_tables.dictionary_layout(first_lines(path, reading, 200))
         entries = parse_lines(path, reading, parse, skip)
     elif files.layout is Layout.MOSES:
         entries = parse_lines(path, reading, phrase_tables.moses_entry)

@@ -35,6 +35,7 @@ def pairs(*arguments, **options):
         "\ufeffRed \t ROUGE\t\r\n\r\n\t\r\nfox\trenard",
         'English,French\n"red",rouge\n,\nfox, renard\n',
         "Animals and their colours\nen;fr\nred;rouge\nfox;renard\n",
+        '"red"\t"rouge"\n"fox"\t"renard"\n',
         {"fr-en.txt": "rouge red\nrenard fox\n"},
         "rouge ||| red ||| 0.5\nrenard|N|renard ||| fox|NN ||| 1 1 1 1 ||| 0-0 ||| 1 1 1 ||| |||\n",
         "rouge ||| red ||| (0) ||| (0) ||| 1 1 1 1 2.718\nrenard ||| fox ||| (0) ||| (0) ||| 1\n",
