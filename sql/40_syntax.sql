@@ -110,10 +110,11 @@ CREATE OR REPLACE VIEW features.word_tags AS
 SELECT
     w.word,
     a.tag,
-    coalesce(a.universal_tag, features.ud_tag(a.tag)) AS ud_tag,
+    coalesce(a.universal_tag, implied.ud_tag) AS ud_tag,
     sum(a.occurrences) AS occurrences
 FROM store.words AS w
 INNER JOIN store.analyses AS a ON w.id = a.word_id
+LEFT JOIN LATERAL engine.penn_tag(a.tag) AS implied ON TRUE
 WHERE a.tag IS NOT NULL OR a.universal_tag IS NOT NULL
 GROUP BY 1, 2, 3;
 COMMENT ON VIEW features.word_tags IS 'The part-of-speech tags of each word, over all corpora.';

@@ -12,9 +12,10 @@ from nltk import PCFG, Nonterminal, ProbabilisticProduction, Tree
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.syntax.compiling import map_on_cores
 from featurestore.syntax.parser import ANY_TAG, Parser
-from featurestore.syntax.rules import Rule, shared_between_parents, tree_rules, without_marks
+from featurestore.syntax.rules import Rule, tree_rules, without_marks
 from featurestore.syntax.sampling import Sampler
 from featurestore.syntax.scoring import Score, score
+from featurestore.syntax.smoothing import smoothed
 from featurestore.syntax.tokenizing import tokenize
 from featurestore.syntax.trees import ROOT, clean
 
@@ -180,7 +181,7 @@ class Grammar:
 
     @cached_property
     def _parser(self) -> Parser:
-        counts = self._plain_counts if self.plain else shared_between_parents(self._counts)
+        counts = self._plain_counts if self.plain else smoothed(self._counts, self._start)
         return Parser(
             counts, self._start, self.horizontal, smooth=not self.plain, guess=self._guess
         )

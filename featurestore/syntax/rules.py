@@ -4,7 +4,6 @@ Each symbol carries a mark, which starts with its parent's category (Johnson 199
 parts of a mark follow Klein and Manning (2003). Without marks, the counts are the plain PCFG's.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
@@ -25,10 +24,7 @@ _AUXILIARIES = dict.fromkeys(
 _PECULIAR = {("IN", "of"), ("CC", "but"), ("CC", "&"), ("NN", "%")}
 # The children from which a phrase takes its kind.
 _KIND_FROM = {"S": {"VP"}, "VP": {"VP", *_VERB_FORMS}, "PP": {"IN"}}
-_SEE_GRANDPARENT = {"IN", "TO"}
-# What a symbol borrows in all, and the least that a borrowed rule must add to its probability.
-_LENT_SIGHTINGS = 2.0
-_LEAST_SHARE = 0.02
+SEE_GRANDPARENT = {"IN", "TO"}
 
 
 class Rule(NamedTuple):
@@ -60,36 +56,6 @@ def without_marks(counts: Mapping[Rule, float]) -> dict[Rule, float]:
     return plain
 
 
-def shared_between_parents(counts: Mapping[Rule, float]) -> dict[Rule, float]:
-    """Lend a rare symbol the common rules that its category has under any parent.
-
-    Otherwise a small treebank's objects could not be built like its subjects.
-    """
-    totals: dict[Symbol, float] = defaultdict(float)
-    pools: dict[Symbol, dict[tuple[Symbol | str, ...], float]] = defaultdict(
-        lambda: defaultdict(float)
-    )
-    for rule, count in counts.items():
-        totals[rule.left] += count
-        if rule.word is None and not any(child[0] in _SEE_GRANDPARENT for child in rule.right):
-            pools[_under_any_parent(rule.left)][rule.right] += count
-    common = {}
-    for symbol, pool in pools.items():
-        total = sum(pool.values())
-        lent = ((right, _LENT_SIGHTINGS * count / total) for right, count in pool.items())
-        common[symbol] = [(right, count) for right, count in lent if count >= _LEAST_SHARE]
-    shared = dict(counts)
-    for symbol, total in totals.items():
-        for right, count in common.get(_under_any_parent(symbol), ()):
-            if count >= _LEAST_SHARE * total:
-                shared[Rule(symbol, right)] = shared.get(Rule(symbol, right), 0) + count
-    return shared
-
-
-def _under_any_parent(symbol: Symbol) -> Symbol:
-    return symbol[0], symbol[1].partition(" ")[2]
-
-
 class _Marked(NamedTuple):
     symbol: Symbol
     has_verb: bool
@@ -103,7 +69,7 @@ def _visit(node: Tree, parent: Tree, grandparent: str, rules: list[Rule]) -> _Ma
     if is_tag(node):
         right, word = (node[0],), node[0].lower()
         has_verb, kind = label in _VERB_FORMS and label != "TO", _VERB_FORMS.get(label, "")
-        if label in _SEE_GRANDPARENT:
+        if label in SEE_GRANDPARENT:
             marks.append(grandparent)
         if label in ("DT", "RB") and len(parent) == 1:
             marks.append("alone")

@@ -22,4 +22,9 @@ def tokenize(sentence: str, lexicon: Lexicon) -> list[str]:
             words += _JOINER.split(token)
         else:
             words.append(escape(token))
+    if "." in words[1:]:
+        # An abbreviation at the end keeps its full stop, besides giving one to the sentence.
+        last = len(words) - 2 - words[::-1].index(".")
+        if words[last] not in lexicon and f"{words[last]}." in lexicon:
+            words[last] += "."
     return words

@@ -149,6 +149,18 @@ def test_typed_sentences_are_split_like_the_treebank(trees):
     assert hyphens.parse("well-fed -LRB-").words == ("well", "-", "fed", "-LRB-")
 
 
+def test_a_final_abbreviation_keeps_its_full_stop():
+    grammar = Grammar.from_trees([read_tree("(NP (DT the) (NNP U.S.) (. .))")])
+    assert grammar.parse("the U.S.").words == ("the", "U.S.", ".")
+
+
+@pytest.mark.parametrize(
+    ("phrase", "category"), [("in the garden", "PP"), ("chased a small cat", "VP")]
+)
+def test_a_phrase_parses_alone_though_no_such_root_was_seen(trees, phrase, category):
+    assert Grammar.from_trees(trees).parse(phrase).tree[0].label() == category
+
+
 def test_brackets_as_words_parse_and_print_escaped(trees):
     parse = Grammar.from_trees(trees).parse(["a", "big", "old", "dog", "(", "Rex", ")"])
     assert read_tree(brackets(parse.tree)) == clean(trees[-1])
