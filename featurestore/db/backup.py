@@ -16,6 +16,7 @@ from featurestore.db.clients import client_environment
 from featurestore.db.database import Database
 from featurestore.db.locks import Lock
 from featurestore.db.schema import (
+    EXTENSIONS,
     SCHEMAS,
     installed_state,
     require_known,
@@ -48,7 +49,9 @@ def backup(database: Database, path: Path, *, overwrite: bool = False) -> int:
         if not connection.scalar(text("SELECT to_regclass('store.alembic_version')")):
             raise FeatureStoreError(f"{url_text(url)} holds no store. Check the URL.")
         major = server_major(connection)
-    dump = [client_program("pg_dump", major), "--format=custom", "--no-password"]
+    dump = [str(client_program("pg_dump", major)), "--format=custom", "--no-password"]
+    # Sets that are still being built can be made again, and must not wait for the backup.
+    dump.append("--exclude-table=engine.build_*")
     with replacing(path) as file:
         # It holds all that the private server does.
         os.fchmod(file.fileno(), 0o600)
@@ -73,6 +76,7 @@ def restore(database: Database, path: Path) -> None:
     with database.begin() as connection:
         require_usable_server(connection)
         opening = _opening(connection)
+        _require_same_extension_schemas(connection, pg_restore, path)
     url = database.engine.url
     with (
         tempfile.TemporaryFile() as errors,
@@ -123,17 +127,35 @@ def _require_archive(path: Path) -> None:
         )
 
 
-def _format_version(pg_restore: Path, path: Path) -> str:
+def _script(pg_restore: Path, path: Path, *selection: str) -> str:
+    """The SQL for a part of the archive."""
     result = subprocess.run(
-        [pg_restore, "--data-only", "-n", "store", "-t", "alembic_version", "-f", "-", path],
-        capture_output=True,
-        errors="replace",
+        [pg_restore, *selection, "-f", "-", path], capture_output=True, errors="replace"
     )
     if result.returncode:
         raise _failure(f"{path} is damaged, or from a newer PostgreSQL", result.stderr)
-    if not (row := re.search(r"^COPY store\.alembic_version .*\n(\w+)$", result.stdout, re.M)):
+    return result.stdout
+
+
+def _format_version(pg_restore: Path, path: Path) -> str:
+    script = _script(pg_restore, path, "--data-only", "-n", "store", "-t", "alembic_version")
+    if not (row := re.search(r"^COPY store\.alembic_version .*\n(\w+)$", script, re.M)):
         raise InputError(path, None, "is a PostgreSQL dump, but not of a store.")
     return row[1]
+
+
+def _require_same_extension_schemas(connection: Connection, pg_restore: Path, path: Path) -> None:
+    """A dump's functions name an extension's operators together with their schema."""
+    script = _script(pg_restore, path, "--section=pre-data")
+    dumped = dict(re.findall(r"^CREATE EXTENSION .* (\w+) WITH SCHEMA (.+);$", script, re.M))
+    present = text("SELECT extname, extnamespace::regnamespace::text FROM pg_extension")
+    for name, schema in connection.execute(present):
+        # One in `engine` belongs to an unused store, and goes with it.
+        if name in EXTENSIONS and schema not in ("engine", dumped.get(name)):
+            raise FeatureStoreError(
+                f"This database has the {name} extension in the schema {schema}, and the backup "
+                f"needs it in {dumped.get(name)}. Restore into a database without it."
+            )
 
 
 def _opening(connection: Connection) -> str:

@@ -19,6 +19,6 @@ def client_environment(url: URL) -> dict[str, str]:
 
 def become_psql(url: URL, arguments: Sequence[str]) -> NoReturn:
     """Replace this process with psql, which then has the terminal and its signals to itself."""
-    program = client_program("psql", OLDEST_MAJOR)
+    program = str(client_program("psql", OLDEST_MAJOR))
     environment = {**client_environment(url), "PGCLIENTENCODING": "UTF8"}
     os.execve(program, [program, "--dbname", url_text(url), *arguments], environment)

@@ -6,7 +6,9 @@ be a notebook with a running loop, or about to fork.
 
 import asyncio
 import hashlib
+import os
 import sys
+import threading
 from pathlib import Path
 
 import rattler
@@ -40,7 +42,14 @@ async def fetch(spec: str, target: Path, scratch: Path) -> None:
             raise ValueError("the download does not match its checksum")
 
 
+def end_with_parent() -> None:
+    """A killed parent loses its lock, and another command may then install in the same place."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=end_with_parent, daemon=True).start()
     action, spec, *paths = sys.argv[1:]
     try:
         asyncio.run({"install": install, "fetch": fetch}[action](spec, *map(Path, paths)))

@@ -1,22 +1,24 @@
 """Connections to one store."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from weakref import WeakSet
 
 import psycopg
 from psycopg import sql
 from sqlalchemy import URL, Connection, Engine, create_engine, event, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
-from sqlalchemy.orm import Session
 
 from featurestore.db.embedded import EmbeddedServer
 from featurestore.db.failures import cannot_connect, explain
 from featurestore.db.schema import ensure_schema
 from featurestore.db.urls import given_url, url_text
 from featurestore.errors import FeatureStoreError
+
+if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
 
 Target: TypeAlias = str | URL | Engine | None
 Driver: TypeAlias = psycopg.Connection[tuple[Any, ...]]
@@ -99,8 +101,10 @@ class Database:
             yield connection.execution_options(isolation_level="AUTOCOMMIT")
 
     @contextmanager
-    def session(self) -> Iterator[Session]:
+    def session(self) -> Iterator["Session"]:
         """An ORM session in one transaction. Its objects stay readable afterwards."""
+        from sqlalchemy.orm import Session
+
         with self.begin() as connection, Session(connection, expire_on_commit=False) as session:
             yield session
             session.flush()
@@ -155,7 +159,7 @@ def _create_engine(url: URL) -> Engine:
         raise FeatureStoreError(f"The database URL cannot be used: {error}") from None
 
 
-def _restart(server: EmbeddedServer) -> Any:
+def _restart(server: EmbeddedServer) -> Callable[..., None]:
     """A listener that brings the server back for a store that stayed open while it stopped."""
 
     def before_connecting(*_: object) -> None:

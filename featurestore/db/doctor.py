@@ -85,15 +85,15 @@ def _store(database: Database) -> Iterator[Finding]:
         yield Finding("store", "fault", older)
         return
     yield Finding("store", "ok", f"Format version {state[0]}.")
-    for name, all_is_well, check in CHECKS:
+    for check in CHECKS:
         try:
             with database.begin(snapshot=True) as connection:
-                faults = list(check(connection))
+                faults = list(check.find(connection))
         except FeatureStoreError as error:
             faults = [str(error)]
-        yield from (Finding(name, "fault", fault) for fault in faults)
+        yield from (Finding(check.name, check.gravity, fault) for fault in faults)
         if not faults:
-            yield Finding(name, "ok", all_is_well)
+            yield Finding(check.name, "ok", check.all_is_well)
 
 
 def _server(connection: Connection) -> Iterator[Finding]:

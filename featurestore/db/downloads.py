@@ -46,15 +46,18 @@ def from_conda_forge(
 ) -> None:
     """Install a package at `target`, or save its archive there. `otherwise` is the way without."""
     script = Path(__file__).with_name("conda.py")
-    result = subprocess.run(
+    with subprocess.Popen(
         [sys.executable, "-P", script, action, spec, target, scratch],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
+        stdin=subprocess.PIPE,  # The script ends when this closes.
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         errors="replace",
-    )
-    if result.returncode:
-        cause = " ".join(result.stderr.split())[-400:]
+    ) as process:
+        assert process.stdout
+        report = process.stdout.read()
+        process.wait()
+    if process.returncode:
+        cause = " ".join(report.split())[-400:]
         raise FeatureStoreError(
             f"Could not download {spec} from conda-forge: {cause}\n"
             f"Check the network and try again, or {otherwise}."

@@ -226,7 +226,7 @@ class EmbeddedServer:
         new.rename(self.data)
 
     def _configure(self, data: Path, port: int | None) -> None:
-        access = {
+        access: dict[str, str | int] = {
             "listen_addresses": LOOPBACK if port else "",
             "port": port or _SOCKET_PORT,
             "unix_socket_directories": "../run",

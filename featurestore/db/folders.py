@@ -46,4 +46,5 @@ def own_folder(parent: str, mode: int = 0o700) -> Path:
         raise FeatureStoreError(
             f"{folder} is not a folder that only you can write to. Have it removed, and try again."
         )
+    folder.chmod(mode)
     return folder

@@ -1,10 +1,11 @@
 """What must hold in every store. Each check yields the faults that it finds, and writes nothing."""
 
 from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, column, func, select, table, text
+from sqlalchemy import Connection, func, select, table, text
 
-from featurestore.db.locks import Lock
+from featurestore.db.locks import Lock, build_key
 from featurestore.db.schema import SCHEMAS
 from featurestore.models import Base, SetVersion, Source
 
@@ -18,7 +19,7 @@ def tables_are_whole(connection: Connection) -> Iterator[str]:
     )
     present = {(name, column) for name, column in connection.execute(query)}
     for model in Base.metadata.sorted_tables:
-        if missing := [name for name in model.c.keys() if (model.name, name) not in present]:  # noqa: SIM118
+        if missing := [c.name for c in model.c if (model.name, c.name) not in present]:
             yield f"{model.fullname} lacks {', '.join(missing)}. {_FROM_BACKUP}"
     invalid = text(
         "SELECT indexrelid::regclass::text FROM pg_index JOIN pg_class ON pg_class.oid = indrelid "
@@ -36,11 +37,10 @@ def rows_have_owners(connection: Connection) -> Iterator[str]:
                 continue
             unknown = select(model.c[key]).where(model.c[key].not_in(select(owner.id))).distinct()
             for number in connection.scalars(unknown):
-                if kind == "source" or not _is_being_built(connection, number):
-                    yield (
-                        f"{model.fullname} has rows of {kind} {number}, which does not exist. "
-                        f"In SQL, run: DELETE FROM {model.fullname} WHERE {key} = {number}"
-                    )
+                yield (
+                    f"{model.fullname} has rows of {kind} {number}, which does not exist. "
+                    f"In SQL, run: DELETE FROM {model.fullname} WHERE {key} = {number}"
+                )
 
 
 def sets_are_whole(connection: Connection) -> Iterator[str]:
@@ -54,7 +54,7 @@ def sets_are_whole(connection: Connection) -> Iterator[str]:
         if not connection.scalar(select(func.to_regclass(f"engine.set_{number}"))):
             yield f"{which} has no table engine.set_{number}. {again}"
             continue
-        rows = table(f"set_{number}", column("row_id"), schema="engine")
+        rows = table(f"set_{number}", schema="engine")
         if (found := connection.scalar(select(func.count()).select_from(rows))) != expected:
             yield f"{which} has {found:,} rows, and was made with {expected:,}. {again}"
         if name not in views:
@@ -63,16 +63,21 @@ def sets_are_whole(connection: Connection) -> Iterator[str]:
 
 
 def nothing_is_left_over(connection: Connection) -> Iterator[str]:
-    numbered = text(
-        r"SELECT tablename, substring(tablename FROM '^[a-z]+_(\d{1,9})(_|$)')::integer "
-        "FROM pg_tables WHERE schemaname = 'engine' ORDER BY 1"
+    unclaimed = text(
+        "SELECT tablename FROM pg_tables WHERE schemaname = 'engine' "
+        "AND tablename ~ '^(build_[a-z0-9_]+|set_[0-9]+)$' "
+        "AND tablename NOT IN (SELECT 'set_' || id FROM store.training_sets) ORDER BY 1"
     )
-    known = set(connection.scalars(select(SetVersion.id)))
-    for name, number in connection.execute(numbered):
-        if number is not None and number not in known and not _is_being_built(connection, number):
+    in_use = text(
+        "SELECT objid::bigint FROM pg_locks JOIN pg_database ON pg_database.oid = database "
+        "WHERE locktype = 'advisory' AND datname = current_database() AND classid::bigint = :lock"
+    )
+    keys = set(connection.scalars(in_use, {"lock": int(Lock.BUILD)}))
+    for name in connection.scalars(unclaimed):
+        if build_key(name) not in keys:
             yield (
-                f"engine.{name} is left from an interrupted build, and only takes up room. "
-                f"In SQL, run: DROP TABLE engine.{name}"
+                f"engine.{name} is left from an interrupted build. Run that `materialize` again, "
+                f"or in SQL: DROP TABLE engine.{name}"
             )
 
 
@@ -86,20 +91,17 @@ def features_compute(connection: Connection) -> Iterator[str]:
         connection.execute(text("SELECT * FROM features.pair('dog', 'animal')"))
 
 
-def _is_being_built(connection: Connection, number: int) -> bool:
-    held = text(
-        "SELECT 1 FROM pg_locks JOIN pg_database ON pg_database.oid = database "
-        "WHERE locktype = 'advisory' AND datname = current_database() "
-        "AND classid::bigint = :lock AND objid::bigint = :number"
-    )
-    return bool(connection.scalar(held, {"lock": int(Lock.BUILD), "number": number}))
+class Check(NamedTuple):
+    name: str
+    find: Callable[[Connection], Iterator[str]]
+    all_is_well: str
+    gravity: Literal["warning", "fault"] = "fault"
 
 
-# Each check's name, what is true if it finds nothing, and the check.
-CHECKS: list[tuple[str, str, Callable[[Connection], Iterator[str]]]] = [
-    ("tables", "Every table, column and index is in order.", tables_are_whole),
-    ("rows", "Every row belongs to a known source or set.", rows_have_owners),
-    ("training sets", "Each has its table, its rows and its view.", sets_are_whole),
-    ("leftovers", "Nothing is left from interrupted builds.", nothing_is_left_over),
-    ("features", "They compute.", features_compute),
-]
+CHECKS = (
+    Check("tables", tables_are_whole, "Every table, column and index is in order."),
+    Check("rows", rows_have_owners, "Every row belongs to a known source or set."),
+    Check("training sets", sets_are_whole, "Each has its table, its rows and its view."),
+    Check("leftovers", nothing_is_left_over, "No interrupted build left any.", "warning"),
+    Check("features", features_compute, "They compute."),
+)

@@ -1,5 +1,6 @@
 """The advisory locks that order writers. Readers take none."""
 
+import hashlib
 from enum import IntEnum
 
 from sqlalchemy import Connection, func, select
@@ -13,6 +14,11 @@ class Lock(IntEnum):
     SETS = 0x46530003
     # Held by a session while it builds a set; its second key names the build.
     BUILD = 0x46530004
+
+
+def build_key(table: str) -> int:
+    """The second key of Lock.BUILD, for a build's table."""
+    return int(hashlib.sha256(table.encode()).hexdigest()[:7], 16)
 
 
 def hold(connection: Connection, lock: Lock) -> None:

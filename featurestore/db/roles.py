@@ -37,7 +37,7 @@ def create_reader(database: Database, role: str, timeout: int, reset: bool) -> R
     password = secrets.token_hex(20)
     with database.begin() as connection:
         # A set that is published meanwhile could miss both the grants and the default privileges.
-        hold(connection, Lock.SCHEMA)
+        hold(connection, Lock.SETS)
         _make_login(driver(connection), role, password, timeout, reset)
         _grant_reading(driver(connection), role)
     url = database.engine.url.set(username=role).difference_update_query(["user"])

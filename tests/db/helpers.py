@@ -21,7 +21,7 @@ CORPUS = """\
 3\tcats\tcat\tNOUN\tNNS\t_\t2\tobj\t_\t_
 
 """
-# One word looks like a line that a restore leaves out, and one like the end of a COPY.
+# The last word looks like the end of a COPY.
 COUNTS = "dogs\t30\ncats\t20\ncafé\t5\n\\.\t2\n"
 
 
@@ -74,12 +74,13 @@ def role_name(url):
 
 
 def fill(url, folder):
-    """A small store of the kinds of thing that must survive: sources, pairs and a user's view."""
+    """A small store of the kinds of thing that must survive: sources, a set and a user's view."""
     (folder / "counts.txt").write_text(COUNTS, "utf-8")
     (folder / "corpus.conllu").write_text(CORPUS)
     with FeatureStore(url) as store:
         store.load_frequencies([folder / "counts.txt"])
         store.load_corpus([folder / "corpus.conllu"])
+        store.materialize("pets", [("dogs", "cats", "chase"), ("cats", "dogs", "flee")])
     run(url, "INSERT INTO store.pairs (x, y) VALUES ('café', 'dogs')")
     run(url, "CREATE VIEW public.mine AS SELECT * FROM features.pairs")
     run(url, "GRANT SELECT ON public.mine, features.pairs TO PUBLIC")
@@ -93,9 +94,11 @@ def contents(url):
         run(url, "SELECT * FROM features.pair('dogs', 'cats')"),
         run(url, "SELECT * FROM features.paths('dogs', 'cats')"),
         run(url, "SELECT * FROM public.mine ORDER BY x, y"),
+        run(url, "SELECT * FROM training.pets ORDER BY row_id"),
+        run(url, "SELECT * FROM training.pets_sparse ORDER BY row_id, name"),
     ]
 
 
-def faults(url):
+def faults(url, status="fault"):
     with FeatureStore(url) as store:
-        return [finding.detail for finding in store.doctor() if finding.status == "fault"]
+        return [finding.detail for finding in store.doctor() if finding.status == status]

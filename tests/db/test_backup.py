@@ -73,6 +73,13 @@ def test_a_failed_restore_changes_nothing(archive, new_database, tmp_path):
         assert run(url, "SELECT *, to_regnamespace('store') FROM mine") == [(7, None)]
 
 
+def test_an_extension_in_another_schema_is_explained(archive, new_database):
+    with new_database() as url:
+        run(url, "CREATE EXTENSION intarray")
+        with pytest.raises(FeatureStoreError, match="public, and the backup needs it in engine"):
+            FeatureStore.restore(archive, url)
+
+
 def test_files_of_the_wrong_kind(new_database, tmp_path):
     (tmp_path / "plain.sql").write_text("SELECT 1;")
     with new_database() as url:

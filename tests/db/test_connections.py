@@ -216,7 +216,7 @@ def test_an_engine_of_another_driver():
 
 def test_opening_a_running_store_imports_nothing_heavy(embedded):
     FeatureStore().close()
-    heavy = "alembic filelock jinja2 nltk numpy pandas pyarrow rattler featurestore.models"
+    heavy = "alembic filelock jinja2 nltk numpy pandas pyarrow rattler sqlalchemy.orm"
     program = (
         "import sys, featurestore; featurestore.FeatureStore();"
         f"print(sorted(set({heavy.split()}) & set(sys.modules)))"

@@ -1,10 +1,10 @@
 import json
 
-import psycopg
 import pytest
 
+from featurestore.db.database import driver
 from featurestore.db.doctor import examine
-from featurestore.db.locks import Lock
+from featurestore.training.build import builder, building
 from tests.db.helpers import changed, command, faults, finish, run
 
 
@@ -17,7 +17,9 @@ def test_a_sound_store(filled):
     [
         ("INSERT INTO store.frequencies (word, source_id, count) VALUES ('a', 99, 1)", "source 99"),
         ("INSERT INTO store.vocabulary VALUES (99, 0, 'a')", "rows of set 99"),
-        ("CREATE TABLE engine.set_99 ()", "left from an interrupted build"),
+        ("DROP TABLE engine.set_1 CASCADE", "'pets' has no table"),
+        ("DROP VIEW training.pets", "'pets' has no view"),
+        ("ALTER TABLE engine.set_1 DISABLE TRIGGER USER; TRUNCATE engine.set_1", "has 0 rows"),
         ("ALTER TABLE store.sources DROP licence CASCADE", "store.sources lacks licence"),
         ("DROP FUNCTION features.paths CASCADE", "is missing. Run `featurestore db upgrade`"),
     ],
@@ -27,11 +29,14 @@ def test_damage_is_found(filled, damage, expected):
     assert any(expected in fault for fault in faults(filled))
 
 
-def test_a_build_under_way_is_no_leftover(url):
-    with psycopg.connect(url, autocommit=True) as builder:
-        builder.execute("SELECT pg_advisory_lock(%s, 99)", [int(Lock.BUILD)])
-        builder.execute("CREATE TABLE engine.set_99 ()")
-        assert faults(url) == []
+def test_a_build_is_a_leftover_only_once_its_session_has_ended(store, url):
+    def leftovers():
+        return [warning for warning in faults(url, "warning") if "interrupted build" in warning]
+
+    with builder(store.database) as owner, building(store.database, owner, "pets", [], "a"):
+        assert leftovers() == []
+        run(url, "SELECT pg_terminate_backend(%s, 5000)", [driver(owner).info.backend_pid])
+    assert len(leftovers()) == 1
 
 
 def test_it_creates_nothing(new_database, tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import pwd
 import signal
 import socket
 import stat
+import subprocess
 import time
 
 import psycopg
@@ -11,7 +12,7 @@ import pytest
 from sqlalchemy import text
 
 from featurestore import FeatureStore, FeatureStoreError
-from featurestore.db.binaries import SETTING, server_programs
+from featurestore.db.binaries import SETTING, client_program, server_programs
 from featurestore.db.database import sibling_url
 from featurestore.db.embedded import EmbeddedServer
 from featurestore.db.folders import cache_folder, is_root
@@ -66,6 +67,7 @@ def test_defaults_are_private_and_durable(embedded, superuser_url):
     assert run(superuser_url, "SET timezone = 'Europe/Berlin'") is None
 
 
+@pytest.mark.slow
 def test_two_commands_start_one_server(public_folder):
     home = public_folder / "a home"
     server = EmbeddedServer(home)
@@ -128,6 +130,20 @@ def test_the_port_needs_a_password_and_closes_at_the_next_stop(embedded):
         embedded.stop()
         embedded.start()
         assert embedded.port is None
+
+
+@pytest.mark.slow
+def test_a_base_backup_for_a_replica_can_stream_from_it(superuser_url, public_folder):
+    copy = [
+        client_program("pg_basebackup"),
+        "-d",
+        superuser_url,
+        "--wal-method=stream",
+        "-c",
+        "fast",
+    ]
+    subprocess.run([*copy, "--no-sync", "-D", public_folder / "replica"], check=True)
+    assert (public_folder / "replica" / "backup_label").exists()
 
 
 def test_a_taken_port_leaves_the_server_running(embedded):

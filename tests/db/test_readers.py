@@ -20,6 +20,11 @@ def test_a_reader_sees_all_that_is_there_now_and_later(filled, reader_url):
     assert contents(reader_url) == contents(filled)
     assert faults(reader_url) == []
     assert run(reader_url, "SHOW statement_timeout") == [("7s",)]
+    with FeatureStore(filled) as store:
+        store.materialize("next", [("dogs", "cats")])
+    with FeatureStore(reader_url) as store:
+        assert store.training_set("next").to_pandas()["x"].tolist() == ["dogs"]
+        assert len(store.features([("dogs", "cats"), ("a", "b")])) == 2
     for schema in SCHEMAS:
         run(filled, f"CREATE TABLE {schema}.later AS SELECT 7")
         assert run(reader_url, f"TABLE {schema}.later") == [(7,)]
@@ -35,6 +40,7 @@ def test_a_reader_changes_nothing_even_outside_read_only_mode(filled, reader_url
             "DELETE FROM store.frequencies",
             "TRUNCATE store.sentences",
             "DROP VIEW features.pairs",
+            "UPDATE training.pets SET label = 'other'",
             "SELECT setval(pg_get_serial_sequence('store.sources', 'id'), 1)",
             "CREATE OR REPLACE FUNCTION engine.package_version() RETURNS text RETURN '9'",
             "CREATE SCHEMA theirs",
