@@ -11,7 +11,6 @@ from featurestore.db.database import Database
 from featurestore.errors import InputError
 from featurestore.readers.files import Paths, find_files
 from featurestore.readers.frequencies import read_frequencies
-from featurestore.sources.lexicons import counted
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 
 _BATCH_LINES = 200_000
@@ -51,4 +50,4 @@ def _write(load: Load) -> dict[str, int]:
         """),
         {"source": load.source_id},
     ).rowcount
-    return counted(load, "words", words) | {"occurrences": total}
+    return load.counted("words", words) | {"occurrences": total}

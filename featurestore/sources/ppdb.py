@@ -1,7 +1,6 @@
 """Loading PPDB."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +11,8 @@ from featurestore.db.binary_copy import column_types, copy_encoded, encode_rows
 from featurestore.db.database import Database
 from featurestore.readers.files import Paths, find_files
 from featurestore.readers.ppdb import read_ppdb
-from featurestore.sources.lexicons import counted
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
+from featurestore.workers import prefetched
 
 RULES = "store.ppdb_rules"
 
@@ -33,16 +32,14 @@ def load_ppdb(database: Database, paths: Paths, options: LoadOptions) -> LoadRes
 def _write(load: Load) -> dict[str, int]:
     batches = _encoded_batches(load, column_types(load.connection, RULES))
     read = stored = 0
-    # The next batch is parsed while the server stores this one.
-    with ThreadPoolExecutor(1) as parser:
-        upcoming = parser.submit(next, batches, None)
-        while batch := upcoming.result():
-            upcoming = parser.submit(next, batches, None)
+    # The next batches are parsed while the server stores this one.
+    with prefetched(batches, 3) as parsed:
+        for batch in parsed:
             read += batch.rules
             stored += _store(load, batch)
     if read > stored:
         load.notes.append(f"Repeated rules count once: {read - stored:,} were left out.")
-    return counted(load, "rules", stored)
+    return load.counted("rules", stored)
 
 
 def _encoded_batches(load: Load, types: dict[str, int]) -> Iterator[_Batch]:

@@ -14,7 +14,6 @@ from featurestore.readers.files import Paths, Reading, content_checksum, find_fi
 from featurestore.readers.languages import language_code
 from featurestore.readers.translation_files import BITEXT, Layout, TranslationFiles, identify
 from featurestore.readers.translations import read_translations
-from featurestore.sources.lexicons import counted
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 
 MAX_WORDS = 10
@@ -105,7 +104,7 @@ def _load(
 
     def write(load: Load) -> dict[str, int]:
         load.connection.exec_driver_sql(_STAGE)
-        for group in _uncounted(load, groups, language):
+        for group in _unload.counted(groups, language):
             batches = read_translations(
                 group,
                 load.reading,
@@ -117,7 +116,7 @@ def _load(
                 copy_binary(load.connection, "pg_temp.new_translations", rows)
         values = {"language": language, "source": load.source_id}
         stored = load.connection.execute(text(_MERGE), values).rowcount
-        return counted(load, "translations", stored)
+        return load.counted("translations", stored)
 
     layouts = {group.layout for group in groups}
     settings: dict[str, object] = {"english": how.english} if how.english else {}
