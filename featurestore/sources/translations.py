@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sqlalchemy import select, text
 
@@ -15,6 +16,7 @@ from featurestore.readers.languages import language_code
 from featurestore.readers.translation_files import BITEXT, Layout, TranslationFiles, identify
 from featurestore.readers.translations import read_translations
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
+from featurestore.workers import prefetched
 
 MAX_WORDS = 10
 
@@ -104,22 +106,23 @@ def _load(
 
     def write(load: Load) -> dict[str, int]:
         load.connection.exec_driver_sql(_STAGE)
-        for group in _unload.counted(groups, language):
-            batches = read_translations(
-                group,
-                load.reading,
-                load.notes,
-                english_first=english_first,
-                max_words=how.max_words,
-            )
-            for rows in batches:
+        read = partial(read_translations, english_first=english_first, max_words=how.max_words)
+        wanted = list(_uncounted(load, groups, language))
+        batches = (rows for group in wanted for rows in read(group, load.reading, load.notes))
+        with prefetched(batches, 2) as parsed:
+            for rows in parsed:
                 copy_binary(load.connection, "pg_temp.new_translations", rows)
+        load.connection.exec_driver_sql("SET LOCAL work_mem = '128MB'")
         values = {"language": language, "source": load.source_id}
         stored = load.connection.execute(text(_MERGE), values).rowcount
         return load.counted("translations", stored)
 
     layouts = {group.layout for group in groups}
-    settings: dict[str, object] = {"english": how.english} if how.english else {}
+    settings: dict[str, object] = {}
+    sides = {group.english_first if english_first is None else english_first for group in groups}
+    # With three files, the side depends on the order in which they were named.
+    if len(sides) == 1 and Layout.THREE_FILES not in layouts:
+        settings["english"] = "first" if sides.pop() else "second"
     if layouts & BITEXT:
         settings["max_words"] = how.max_words
     return load_source(
