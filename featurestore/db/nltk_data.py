@@ -59,14 +59,12 @@ def _from_nltk(name: str, scratch: Path) -> Path | None:
     try:
         # NLTK itself would wait two minutes for a host that never answers.
         urlopen(nltk.downloader.Downloader.DEFAULT_URL, timeout=5).close()
-    except (OSError, HTTPException):
+        notices.warning("Downloading NLTK's %s, once.", name)
+        done = nltk.download(name, str(scratch / "nltk"), quiet=True, print_error_to=io.StringIO())
+    except (OSError, ValueError, HTTPException):
         return None
-    notices.warning("Downloading NLTK's %s, once.", name)
-    nltk.download(
-        name, download_dir=str(scratch / "nltk"), quiet=True, print_error_to=io.StringIO()
-    )
     archive = scratch / "nltk" / "corpora" / f"{name}.zip"
-    return archive if zipfile.is_zipfile(archive) else None
+    return archive if done and archive.exists() else None
 
 
 def _unzip(path: Path, name: str, target: Path) -> None:
@@ -83,7 +81,7 @@ def _unzip(path: Path, name: str, target: Path) -> None:
 
 def _from_conda_forge(name: str, scratch: Path, target: Path) -> None:
     notices.warning(
-        "NLTK's download site does not answer, so its corpora come from conda-forge. "
+        "NLTK's download site cannot be reached, so its corpora come from conda-forge. "
         "That is 500 MB and takes a few minutes, once."
     )
     package = scratch / "nltk_data.tar.bz2"
