@@ -27,8 +27,7 @@ _COLUMNS = 10
 _ID, _FORM, _HEAD, _RELATION = 0, 1, 6, 7
 _TAB, _LINE_FEED, _SPACE, _HASH = b"\t\n #"
 _TO_LAST_BLANK_LINE = re.compile(rb".*\n[ \t]*\n", re.DOTALL)
-_NUMBER = re.compile(r"\s*[0-9]{1,9}\s*")
-_RANGE_OR_EMPTY_NODE = re.compile(r"\s*[0-9]+[-.][0-9]+\s*")
+_RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
 _NOT_A_NUMBER, _NOT_A_TOKEN = -1, -2
 
 
@@ -88,9 +87,10 @@ class _Lines:
 
 
 def _number(field: str) -> int:
-    if _NUMBER.fullmatch(field):
-        return int(field.strip())
-    return _NOT_A_TOKEN if _RANGE_OR_EMPTY_NODE.fullmatch(field) else _NOT_A_NUMBER
+    digits = field.strip()
+    if digits.isdecimal() and len(digits) < 10:
+        return int(digits)
+    return _NOT_A_TOKEN if _RANGE_OR_EMPTY_NODE.fullmatch(digits) else _NOT_A_NUMBER
 
 
 def parse_conll(path: Path, first_line: int, data: bytes) -> Parses:

@@ -74,8 +74,8 @@ ParseTask: TypeAlias = Callable[[], Parses]
 
 def governor_indexes(lengths: Integers, heads: Integers) -> Integers:
     """For each token of a series of sentences, the index of its governor. A root has its own."""
-    starts = np.repeat(np.cumsum(lengths) - lengths, lengths)
-    return np.where(heads > 0, starts + heads - 1, np.arange(len(heads)))
+    before = np.repeat((np.cumsum(lengths) - lengths - 1).astype(np.int32), lengths)
+    return np.where(heads > 0, before + heads, np.arange(len(heads), dtype=np.int32))
 
 
 def map_distinct(values: pa.DictionaryArray, function: Callable[[str], int]) -> Integers:
@@ -166,7 +166,10 @@ def analysis_columns(analyses: pa.Array) -> dict[str, pa.Array]:
 
 
 def _normalized(texts: pa.Array) -> pa.Array:
-    return pa.array([text and normalize(text) for text in texts.to_pylist()], pa.string())
+    """Nearly all are printable ASCII without a space, for which lower case is the normal form."""
+    others = pc.match_substring_regex(texts, "[^!-~]").fill_null(False)
+    normal = pa.array(map(normalize, texts.filter(others).to_pylist()), pa.string())
+    return pc.replace_with_mask(pc.ascii_lower(texts), others, normal)
 
 
 def _or_null(texts: pa.Array) -> pa.Array:
@@ -224,8 +227,8 @@ def _edge_labels(tokens: Tokens) -> pa.DictionaryArray:
     marked, counts = np.unique(owners, return_counts=True)
 
     distinct, which = np.unique(tokens.analyses.indices.to_numpy()[markers], return_inverse=True)
-    analyses = tokens.analyses.dictionary.take(distinct).to_pylist()
-    words = pa.array([normalize(text.partition("\t")[0]) for text in analyses], pa.string())
+    fields = pc.split_pattern(tokens.analyses.dictionary.take(distinct), "\t", max_splits=1)
+    words = _normalized(pc.list_element(fields, 0))
     by_owner = pa.ListArray.from_arrays(np.append(0, np.cumsum(counts)), words.take(which))
     plain = pa.array(names, pa.string())
     extended = pc.binary_join_element_wise(
@@ -234,6 +237,8 @@ def _edge_labels(tokens: Tokens) -> pa.DictionaryArray:
 
     labels = relations.copy()
     labels[marked] = extended.indices.to_numpy() + len(names)
-    used, labels = np.unique(labels, return_inverse=True)
-    dictionary = pa.concat_arrays([plain, extended.dictionary]).take(used)
-    return pa.DictionaryArray.from_arrays(labels.astype(np.int32), dictionary)
+    is_used = np.bincount(labels, minlength=len(names)) > 0
+    dictionary = pa.concat_arrays([plain, extended.dictionary]).filter(is_used)
+    return pa.DictionaryArray.from_arrays(
+        np.cumsum(is_used, dtype=np.int32)[labels] - 1, dictionary
+    )

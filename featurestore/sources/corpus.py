@@ -37,7 +37,9 @@ _TABLES = (
     "store.context_vectors",
 )
 # Parsing goes on while a run's postings and contexts are written. A batch takes about a megabyte.
-_BATCHES_AHEAD = 48
+_BATCHES_AHEAD = 32
+# More would only wait for the one connection that writes, and hold memory meanwhile.
+_MAX_THREADS = 4
 
 
 def load_corpus(
@@ -57,10 +59,14 @@ def load_corpus(
     # A worker may have another working directory.
     model_name = os.path.abspath(model) if model and os.path.isdir(model) else str(model)
 
+    threads = min(core_count(), _MAX_THREADS)
+    if not executor and not text_format:
+        look_ahead = 2 * threads
+
     with ExitStack() as stack:
         # Arrow and NumPy let threads run side by side. spaCy does not.
         parser = executor or stack.enter_context(
-            processes() if text_format else ThreadPoolExecutor(core_count())
+            processes() if text_format else ThreadPoolExecutor(threads)
         )
         settings = {}
         if text_format:

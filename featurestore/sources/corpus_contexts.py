@@ -34,13 +34,20 @@ _SIZES = """
         ORDER BY word
     ) FROM unnest(%(words)b::integer[]) AS word
 """
+# OFFSET 0 keeps these to an index probe for each word. In mid-load the planner has no statistics,
+# and would scan the whole table for every batch.
 _OWN = """
-    SELECT word_id, array_send(keys), array_send(counts) FROM store.contexts
-    WHERE word_id = ANY(%(words)b::integer[]) AND source_id = %(source)s
+    SELECT word, array_send(keys), array_send(counts)
+    FROM unnest(%(words)b::integer[]) AS word CROSS JOIN LATERAL (
+        SELECT keys, counts FROM store.contexts
+        WHERE word_id = word AND source_id = %(source)s OFFSET 0
+    ) AS run
 """
 _VECTORS = """
-    SELECT word_id, array_send(keys), array_send(counts) FROM store.context_vectors
-    WHERE word_id = ANY(%(words)b::integer[])
+    SELECT word, array_send(keys), array_send(counts)
+    FROM unnest(%(words)b::integer[]) AS word CROSS JOIN LATERAL (
+        SELECT keys, counts FROM store.context_vectors WHERE word_id = word OFFSET 0
+    ) AS vector
 """
 # Where few of a row's keys are wanted, the server finds them by binary search, and sends no
 # others. Slicing fetches each array from storage once, where every subscript would do so again.

@@ -30,11 +30,13 @@ class Dictionary:
         self._next_id = next_id(connection, table)
         self._was_empty = self._next_id == 1
         self._ids: dict[str, int] = {}
+        self.characters = 0
 
     def ids(self, texts: pa.DictionaryArray) -> Integers:
         """Each text's id. Those that the table lacks are added to it."""
         distinct = texts.dictionary.to_pylist()
         new = [text for text in dict.fromkeys(distinct) if text not in self._ids]
+        self.characters += sum(map(len, new))
         if new and not self._was_empty:
             self._ids.update(self._look_up(new))
             new = [text for text in new if text not in self._ids]

@@ -17,8 +17,8 @@ from featurestore.workers import in_groups
 
 # A word has one row of postings and one of contexts for each run, so longer runs read faster.
 # Memory sets the limits.
-RUN_TOKENS = 4_000_000
-RUN_ANALYSIS_BYTES = 32_000_000
+RUN_TOKENS = 3_000_000
+RUN_TEXT_BYTES = 64_000_000
 TOKENS_PER_COPY = 150_000
 
 
@@ -47,7 +47,8 @@ def write_corpus(
 
 def _weight(batch: Parses) -> int:
     """Its tokens, or more if they are so long that memory would suffer."""
-    return max(len(batch.heads), int(batch.analyses.dictionary.nbytes) // 100)
+    text = int(batch.analyses.dictionary.nbytes + batch.labels.dictionary.nbytes)
+    return max(len(batch.heads), text // 100)
 
 
 class _Run:
@@ -68,7 +69,9 @@ class _Run:
 
     def is_full(self) -> bool:
         tokens = sum(len(heads) for heads, _, _ in self._tokens)
-        return bool(tokens >= RUN_TOKENS or self._analyses.nbytes >= RUN_ANALYSIS_BYTES)
+        # Each distinct text costs more than its characters.
+        text = self._analyses.nbytes + 64 * len(self._analyses) + self._labels.characters
+        return bool(tokens >= RUN_TOKENS or text >= RUN_TEXT_BYTES)
 
     def add(self, batches: list[Parses]) -> None:
         lengths = np.concatenate([batch.lengths for batch in batches])
@@ -104,6 +107,7 @@ class _Run:
         lengths = np.concatenate(self._lengths)
         heads, label_ids, analyses = map(np.concatenate, zip(*self._tokens, strict=True))
         self._tokens.clear()
+        pa.default_memory_pool().release_unused()
         word_ids, analysis_rows = np.unique(self._analysis_words, return_inverse=True)
         rows = analysis_rows.astype(np.int32)[analyses]
 
@@ -112,10 +116,14 @@ class _Run:
             governors = rows[governor_indexes(lengths, heads)[edges]]
             return count_contexts(word_ids, governors, rows[edges], label_ids[edges])
 
+        # The thread counts while the server stores.
         with ThreadPoolExecutor(1) as thread:
+            postings = thread.submit(_postings, rows, lengths, self._segment)
             counting = thread.submit(count)
             self._write_analyses(np.bincount(analyses))
-            self._write_postings(word_ids, rows, lengths)
+            self._write(
+                "store.postings", word_id=word_ids, segment=self._segment, **postings.result()
+            )
         contexts = counting.result()
         linked = np.diff(contexts.indptr) > 0
         columns = context_columns(contexts)
@@ -132,19 +140,6 @@ class _Run:
             **dict(zip(rows.column_names, rows.columns, strict=True)),
         )
 
-    def _write_postings(self, word_ids: Integers, rows: Integers, lengths: Integers) -> None:
-        offsets = np.append(0, np.cumsum(lengths)).astype(np.int32)
-        by_word = csr_array((np.ones(len(rows), bool), rows, offsets)).tocsc()
-        occurrences = np.diff(by_word.indptr)
-        by_word.sum_duplicates()
-        self._write(
-            "store.postings",
-            word_id=word_ids,
-            segment=self._segment,
-            occurrences=occurrences,
-            sentence_ids=pa.ListArray.from_arrays(by_word.indptr, self._segment + by_word.indices),
-        )
-
     def _write(self, table: str, **columns: Any) -> None:
         """Copy rows of this source. A plain number stands for a whole column of it."""
         count = len(next(iter(columns.values())))
@@ -153,6 +148,15 @@ class _Run:
             for name, values in {**columns, "source_id": self._source_id}.items()
         }
         copy_binary(self._connection, table, pa.table(filled))
+
+
+def _postings(rows: Integers, lengths: Integers, first_sentence: int) -> dict[str, Any]:
+    offsets = np.append(0, np.cumsum(lengths)).astype(np.int32)
+    by_word = csr_array((np.ones(len(rows), bool), rows, offsets)).tocsc()
+    occurrences = np.diff(by_word.indptr)
+    by_word.sum_duplicates()
+    sentence_ids = pa.ListArray.from_arrays(by_word.indptr, first_sentence + by_word.indices)
+    return {"occurrences": occurrences, "sentence_ids": sentence_ids}
 
 
 def _concatenate(arrays: list[pa.DictionaryArray]) -> pa.DictionaryArray:

@@ -147,7 +147,7 @@ def _distinct(files: Sequence[Path]) -> tuple[dict[str, Path], list[str]]:
     """The files by checksum, and a note on each that repeats another."""
     by_checksum: dict[str, Path] = {}
     notes = []
-    with ThreadPoolExecutor(core_count()) as threads:
+    with ThreadPoolExecutor(min(core_count(), 8)) as threads:
         checksums = in_order(threads, content_checksum, files)
         for checksum, file in zip(checksums, files, strict=True):
             if (first := by_checksum.setdefault(checksum, file)) != file:

@@ -24,6 +24,8 @@ def changing_sources(database: Database, tables: Sequence[str]) -> Iterator[Conn
     names = {"tables": ["store.sources", *tables]}
     with database.begin() as connection:
         hold(connection, Lock.SOURCES)
+        # Compiling takes longer than it saves on index probes, however many there are.
+        connection.exec_driver_sql("SET LOCAL jit = off")
         # The counters may still include this connection's previous transaction.
         before = {table: changes for table, _, changes in connection.execute(_CHANGES, names)}
         yield connection

@@ -437,6 +437,16 @@ def upgrade() -> None:
                 f"ALTER TABLE store.{table} ALTER {column} SET STORAGE EXTERNAL, "
                 f"ALTER {column} SET STATISTICS 0"
             )
+    for table, keys in {
+        "words": "id word",
+        "analyses": "id source_id word_id occurrences form lemma universal_tag tag morphology",
+        "sentences": "id source_id",
+        "postings": "word_id segment source_id occurrences",
+        "contexts": "word_id segment source_id",
+    }.items():
+        for key in keys.split():
+            # These tables are read by key, and a smaller sample is quicker to analyze.
+            op.execute(f"ALTER TABLE store.{table} ALTER {key} SET STATISTICS 20")
     # Features do not filter on these columns, and sampling them would take most of each ANALYZE.
     unsampled = op.get_bind().exec_driver_sql(
         "SELECT attname FROM pg_attribute WHERE attrelid = 'store.ppdb_rules'::regclass "
