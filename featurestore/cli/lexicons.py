@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from featurestore.cli.common import open_store, print_table, progress_bar, say
+from featurestore.cli.common import note, open_store, print_table, progress_bar, say
 from featurestore.cli.loading import Encoding, Licence, Name, SkipBad, report_load, run_load
 
 if TYPE_CHECKING:
@@ -150,4 +150,4 @@ def export_ppdb(
     store = open_store(context)
     with progress_bar("Exporting"):
         count = store.export_ppdb(name, out)
-    say(f"Wrote {count:,} rules to {out}.")
+    (say if out.is_file() else note)(f"Wrote {count:,} rules to {out}.")

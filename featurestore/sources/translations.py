@@ -142,20 +142,22 @@ def _load(
 def _uncounted(
     load: Load, groups: Sequence[TranslationFiles], language: str
 ) -> Iterator[TranslationFiles]:
-    """The groups to read: all but the bitext whose sentences are counted already."""
-    held: defaultdict[int, set[str]] = defaultdict(set)
-    query = select(Source.id, SourceFile.checksum).join(SourceFile)
-    for source, checksum in load.connection.execute(query.where(Source.language == language)):
-        if source != load.source_id:
-            held[source].add(checksum)
-    earlier = list(held.values())
+    """The groups to read. Counts from bitext add up, so none may be read twice."""
+    held: defaultdict[str, set[str]] = defaultdict(set)
+    others = (Source.language == language) & (Source.id != load.source_id)
+    query = select(Source.name, SourceFile.checksum).join(SourceFile).where(others)
+    for name, checksum in load.connection.execute(query):
+        held[name].add(checksum)
+    seen: list[set[str]] = []
     for group in groups:
         if group.paths[0] not in load.files:
             continue
         if group.layout in BITEXT:
             content = set(map(content_checksum, group.paths))
-            if any(content <= files for files in earlier):
-                load.notes.append(f"Left out {group.paths[0]}: its sentences are counted already.")
+            if holder := next((name for name, files in held.items() if content <= files), None):
+                problem = f"the source {holder} has this bitext. Leave it out, or unload {holder}"
+                raise InputError(group.paths[0], None, problem)
+            if content in seen:
                 continue
-            earlier.append(content)
+            seen.append(content)
         yield group

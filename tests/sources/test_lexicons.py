@@ -128,7 +128,9 @@ def test_sentences_count_once_however_their_files_are_loaded(store, tmp_path):
         write(tmp_path / f"{stem}.de", f"eule {stem}")
         write(tmp_path / f"{stem}.align", "0-0")
     store.load_translations(sorted(tmp_path.glob("a.*")), "de")
-    store.load_translations(tmp_path, "de")
+    with pytest.raises(FeatureStoreError, match="Leave it out, or unload"):
+        store.load_translations(tmp_path, "de")
+    store.load_translations(sorted(tmp_path.glob("b.*")), "de")
     query = (
         "SELECT sum(count) FROM store.translations WHERE (phrase, translation) = ('owl', 'eule')"
     )
