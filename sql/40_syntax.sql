@@ -116,7 +116,7 @@ FROM store.words AS w
 INNER JOIN store.analyses AS a ON w.id = a.word_id
 LEFT JOIN LATERAL engine.penn_tag(a.tag) AS implied ON TRUE
 WHERE a.tag IS NOT NULL OR a.universal_tag IS NOT NULL
-GROUP BY 1, 2, 3;
+GROUP BY w.word, a.tag, coalesce(a.universal_tag, implied.ud_tag);
 COMMENT ON VIEW features.word_tags IS 'The part-of-speech tags of each word, over all corpora.';
 COMMENT ON COLUMN features.word_tags.word IS 'The word, in normal form.';
 COMMENT ON COLUMN features.word_tags.tag IS 'The corpus''s own tag, which is often a Penn tag.';
@@ -136,15 +136,15 @@ INNER JOIN store.analyses AS a ON w.id = a.word_id
 LEFT JOIN LATERAL engine.penn_tag(a.tag) AS implied ON a.universal_tag IS NULL
 CROSS JOIN
     LATERAL (
-        SELECT DISTINCT ON (1)
+        SELECT DISTINCT ON (attribute)
             split_part(f.feature, '=', 1) AS attribute,
             nullif(split_part(f.feature, '=', 2), '') AS value
         FROM
             string_to_table(concat_ws('|', a.morphology, implied.morphology), '|')
             WITH ORDINALITY AS f (feature, place)
-        ORDER BY 1, f.place
+        ORDER BY attribute, f.place
     ) AS m
-GROUP BY 1, 2, 3;
+GROUP BY w.word, m.attribute, m.value;
 COMMENT ON VIEW features.word_morphology IS
 'The morphological attributes of each word, over all corpora: as given, or as a Penn tag implies.';
 COMMENT ON COLUMN features.word_morphology.word IS 'The word, in normal form.';
