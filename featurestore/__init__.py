@@ -1,19 +1,26 @@
 """A PostgreSQL feature store for lexical semantics."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from featurestore.errors import FeatureStoreError, InputError
 
 if TYPE_CHECKING:
+    from featurestore.features.groups import feature_group
     from featurestore.store import FeatureStore
+    from featurestore.training.training_set import TrainingSet
 
-__all__ = ["FeatureStore", "FeatureStoreError", "InputError"]
+__all__ = ["FeatureStore", "FeatureStoreError", "InputError", "TrainingSet", "feature_group"]
+
+# Deferred, so that `featurestore --help` and featurestore.syntax never import SQLAlchemy.
+_HOMES = {
+    "FeatureStore": "store",
+    "TrainingSet": "training.training_set",
+    "feature_group": "features.groups",
+}
 
 
 def __getattr__(name: str) -> object:
-    # Deferred, so that `featurestore --help` and featurestore.syntax never import SQLAlchemy.
-    if name == "FeatureStore":
-        from featurestore.store import FeatureStore
-
-        return FeatureStore
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

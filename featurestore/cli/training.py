@@ -1,5 +1,202 @@
-"""Commands: training."""
+"""Commands for training sets: materialize, export and sets."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from featurestore.cli.common import note, open_store, print_table, progress_bar, say
+from featurestore.cli.loading import Encoding
+
+if TYPE_CHECKING:
+    from featurestore.store import FeatureStore
+    from featurestore.training.training_set import TrainingSet
+
 app = typer.Typer()
+sets = typer.Typer(help="List, inspect, refresh, compare and drop training sets.")
+app.add_typer(sets, name="sets")
+
+SetName = Annotated[
+    str, typer.Argument(help="A training set: its latest version, or one such as bless_v2.")
+]
+PythonFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--python", help="A Python file to run, for the feature groups that it defines."),
+]
+
+
+def store_with_groups(context: typer.Context, files: list[Path] | None) -> "FeatureStore":
+    store = open_store(context)
+    for file in files or ():
+        store.add_groups_from(file)
+    return store
+
+
+@app.command()
+def materialize(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="The set's name. Using it again adds a version.")],
+    train_file: Annotated[
+        Path | None, typer.Argument(help="Pairs: TSV, CSV, JSON Lines, Parquet or xlsx.")
+    ] = None,
+    val: Annotated[Path | None, typer.Option(help="The validation pairs.")] = None,
+    test: Annotated[Path | None, typer.Option(help="The test pairs.")] = None,
+    columns: Annotated[
+        str | None,
+        typer.Option(help="The files' columns, as _,label,x,y (_ skips one) or x=NAME,y=NAME."),
+    ] = None,
+    encoding: Encoding = "utf-8",
+    tagged: Annotated[bool, typer.Option("--tagged", help="Words are dog/NN or dog-n.")] = False,
+    table: Annotated[str | None, typer.Option(help="Take the pairs from this table.")] = None,
+    query: Annotated[str | None, typer.Option(help="Take the pairs from this SQL query.")] = None,
+    ppdb_where: Annotated[
+        str | None, typer.Option(help="Take the PPDB rules that meet this SQL condition.")
+    ] = None,
+    split: Annotated[
+        str | None, typer.Option(help="Assign the splits: random, stratified or lexical.")
+    ] = None,
+    fractions: Annotated[
+        tuple[float, float, float], typer.Option(help="The shares of train, val and test.")
+    ] = (0.7, 0.05, 0.25),
+    seed: Annotated[int, typer.Option(help="The seed of --split.")] = 0,
+    groups: Annotated[
+        str | None, typer.Option(help="Groups, with commas. The default, thesis, is the six.")
+    ] = None,
+    features: Annotated[str | None, typer.Option(help="Single features, with commas.")] = None,
+    min_context_count: Annotated[int, typer.Option(help="Sightings that a context needs.")] = 3,
+    min_path_pairs: Annotated[int, typer.Option(help="Training pairs that a path needs.")] = 5,
+    python: PythonFiles = None,
+) -> None:
+    """Compute the features of labelled pairs, and store them as a training set."""
+    store = store_with_groups(context, python)
+    with progress_bar(f"Materializing {name}") as progress:
+        made = store.materialize(
+            name,
+            train_file,
+            val=val,
+            test=test,
+            table=table,
+            query=query,
+            ppdb_where=ppdb_where,
+            file_columns=columns,
+            encoding=encoding,
+            tagged=tagged,
+            split=split,
+            fractions=fractions,
+            seed=seed,
+            groups=groups,
+            columns=features,
+            min_context_count=min_context_count,
+            min_path_pairs=min_path_pairs,
+            progress=progress,
+        )
+    describe(made)
+
+
+def describe(made: "TrainingSet") -> None:
+    summary = made.summary
+    say(
+        f"training.{made.name}, version {made.version}: {len(made):,} rows ({made.split_sizes()}), "
+        f"{len(made.columns)} dense and {len(made.vocabulary):,} sparse features."
+    )
+    for splits, words in summary.shared_words.items():
+        pairs = summary.shared_pairs[splits]
+        say(f"  {splits.replace('/', ' and ')} share {pairs:,} pairs and {words:,} words.")
+    if summary.conflicting_pairs:
+        example = " | ".join(summary.conflict_examples[0])
+        say(f"  Pairs with conflicting labels: {summary.conflicting_pairs:,}, such as {example}.")
+    for message in made.notes:
+        say(f"  {message}")
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    name: SetName,
+    out: Annotated[Path, typer.Argument(help="A .parquet, .csv, .npz or .svm file.")],
+    split: Annotated[str | None, typer.Option(help="Only train, val or test.")] = None,
+) -> None:
+    """Write a training set to a file."""
+    rows = open_store(context).training_set(name).export(out, split)
+    say(f"Wrote {rows:,} rows to {out}.")
+
+
+@sets.callback(invoke_without_command=True)
+def list_by_default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        list_sets(context)
+
+
+@sets.command("list")
+def list_sets(context: typer.Context) -> None:
+    """List every version of every set, and why it is stale."""
+    rows = [
+        (
+            listed.name,
+            listed.version,
+            f"{listed.created_at:%Y-%m-%d %H:%M}",
+            listed.rows,
+            listed.columns,
+            "; ".join(listed.stale_because) or "no",
+        )
+        for listed in open_store(context).training_sets()
+    ]
+    if rows:
+        print_table(("name", "version", "made", "rows", "columns", "stale"), rows)
+    else:
+        note("There are no training sets yet. `featurestore materialize` makes one.")
+
+
+@sets.command()
+def show(
+    context: typer.Context,
+    name: SetName,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the lineage as JSON.")] = False,
+) -> None:
+    """Show a set's summary and lineage, and whether it is stale."""
+    found = open_store(context).training_set(name)
+    reasons = found.stale_because()
+    if as_json:
+        extra = {"summary": found.summary.to_dict(), "stale_because": reasons}
+        typer.echo(json.dumps(found.lineage | extra))
+        return
+    describe(found)
+    say(f"  Groups: {', '.join(f'{g.name} ({g.version})' for g in found.record.groups)}.")
+    say(f"  Stale: {'; '.join(reasons)}." if reasons else "  Up to date.")
+    sources = [(s.name, s.kind, s.checksum[:12], s.licence) for s in found.record.sources]
+    print_table(("source", "kind", "checksum", "licence"), sources)
+
+
+@sets.command()
+def refresh(context: typer.Context, name: SetName, python: PythonFiles = None) -> None:
+    """Compute a set's pairs again on the store as it is now, as a new version."""
+    found = store_with_groups(context, python).training_set(name)
+    with progress_bar(f"Refreshing {found.name}") as progress:
+        made = found.refresh(progress)
+    describe(made)
+
+
+@sets.command()
+def compare(context: typer.Context, before: SetName, after: SetName) -> None:
+    """Show the features that differ between two versions, such as bless_v1 and bless_v2."""
+    store = open_store(context)
+    result = store.training_set(before).compare(store.training_set(after))
+    differing = [change for change in result.features if change.status != "same"]
+    say(f"{result.shared_pairs:,} pairs are in both. {len(differing)} dense features differ.")
+    if differing:
+        print_table(("feature", "status", "pairs changed", "mean before", "mean after"), differing)
+    say(
+        f"Sparse: {len(result.sparse_added):,} added, {len(result.sparse_removed):,} removed."
+    )
+
+
+@sets.command()
+def drop(
+    context: typer.Context,
+    name: SetName,
+    all_versions: Annotated[bool, typer.Option("--all", help="Drop every version.")] = False,
+) -> None:
+    """Drop one version of a set, or all of them."""
+    dropped = open_store(context).drop_training_set(name, all_versions=all_versions)
+    say(f"Dropped {name}: version {', '.join(map(str, dropped))}.")

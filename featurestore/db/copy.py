@@ -1,4 +1,4 @@
-"""Arrow tables into and out of PostgreSQL, through COPY."""
+"""Query results as Arrow tables, and Arrow columns as a query's arrays."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,21 +17,6 @@ ARROW_TYPES = {
     "double precision": pa.float64(),
     "text": pa.string(),
 }
-_ROWS_PER_WRITE = 20_000
-
-
-def copy_in(connection: Connection, table: str, rows: pa.Table) -> None:
-    """Append rows to `schema.table`. Columns are matched by name, and lists become arrays."""
-    statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv, ENCODING 'UTF8')").format(
-        sql.Identifier(*table.split(".")),
-        sql.SQL(", ").join(map(sql.Identifier, rows.column_names)),
-    )
-    with driver(connection).cursor().copy(statement) as copy:
-        for batch in rows.to_batches(_ROWS_PER_WRITE):
-            flat = pa.table([_as_csv_field(column) for column in batch], batch.schema.names)
-            buffer = pa.BufferOutputStream()
-            csv.write_csv(flat, buffer, csv.WriteOptions(include_header=False))
-            copy.write(memoryview(buffer.getvalue()).cast("B"))
 
 
 def copy_out(connection: Connection, query: sql.Composable, schema: pa.Schema) -> pa.Table:
@@ -58,13 +43,12 @@ def copy_out(connection: Connection, query: sql.Composable, schema: pa.Schema) -
     )
 
 
-def _as_csv_field(column: pa.Array) -> pa.Array:
-    if not pa.types.is_list(column.type):
-        return column
-    items = column.values.cast(pa.string())
-    if pa.types.is_string(column.type.value_type):
-        escaped = pc.replace_substring_regex(items, r'["\\]', r"\\\0")
+def array_literal(values: pa.Array | pa.ChunkedArray, sql_type: str) -> sql.Composable:
+    """A column as one SQL array, quoted. COPY statements take no parameters."""
+    items = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+    if pa.types.is_string(items.type):
+        escaped = pc.replace_substring(pc.replace_substring(items, "\\", "\\\\"), '"', '\\"')
         items = pc.binary_join_element_wise('"', escaped, '"', "")
-    lists = pa.ListArray.from_arrays(column.offsets, items.fill_null("NULL"))
-    literals = pc.binary_join_element_wise("{", pc.binary_join(lists, ","), "}", "")
-    return pc.if_else(column.is_valid(), literals, None)
+    one_list = pa.ListArray.from_arrays([0, len(items)], items.cast(pa.string()).fill_null("NULL"))
+    literal = "{" + pc.binary_join(one_list, ",")[0].as_py() + "}"
+    return sql.SQL("{}::{}[]").format(literal, sql.SQL(sql_type))

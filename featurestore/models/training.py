@@ -24,6 +24,10 @@ class SetVersion(Base):
     row_count: Mapped[Count] = mapped_column(doc="Its rows, in all splits.")
     columns: Mapped[list[str]] = mapped_column(doc="Its dense feature columns, in order.")
     settings: Mapped[dict[str, Any]] = mapped_column(doc="The settings that it was made with.")
+    summary: Mapped[dict[str, Any]] = mapped_column(
+        doc="Its rows by split, what its splits share, and its pairs with conflicting labels."
+    )
+    notes: Mapped[list[str]] = mapped_column(doc="What its maker was told, such as NULL groups.")
 
     sources: Mapped[list["SetSource"]] = relationship(
         order_by="SetSource.name", passive_deletes=True

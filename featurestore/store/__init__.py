@@ -11,14 +11,14 @@ from featurestore.store.training import TrainingMethods
 
 
 class FeatureStore(
-    SourceMethods,
-    LexiconMethods,
-    FeatureMethods,
-    TrainingMethods,
-    SyntaxMethods,
-    LearningMethods,
-    ReportingMethods,
     OperationMethods,
+    ReportingMethods,
+    LearningMethods,
+    SyntaxMethods,
+    TrainingMethods,
+    FeatureMethods,
+    LexiconMethods,
+    SourceMethods,
 ):
     """A feature store, in the database that a URL or an SQLAlchemy engine names.
 

@@ -1,0 +1,86 @@
+"""What the Jinja templates in sql/ can call, as `generate.<name>`."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import groupby
+
+from featurestore.db.catalog import Column, builtin_groups, thesis_groups, wordnet_relations
+
+__all__ = [
+    "columns",
+    "comment_on_columns",
+    "comment_on_group",
+    "declare",
+    "literal",
+    "select",
+    "thesis",
+    "unicode_tables",
+    "wordnet_relations",
+]
+
+
+def thesis() -> list[str]:
+    return [group.name for group in thesis_groups()]
+
+
+def columns(*groups: str) -> list[Column]:
+    """The dense columns of the groups named or, with none, of the thesis's six."""
+    return [column for name in groups or thesis() for column in builtin_groups()[name].columns]
+
+
+def declare(*groups: str) -> str:
+    return ", ".join(f"{column.name} {column.type}" for column in columns(*groups))
+
+
+def select(*groups: str) -> str:
+    """The groups' columns, each from a relation named like its group."""
+    return ", ".join(
+        f"{name}.{column.name}" for name in groups or thesis() for column in columns(name)
+    )
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def comment_on_group(group: str) -> str:
+    description = literal(builtin_groups()[group].description)
+    return f"COMMENT ON FUNCTION features.{group}(text, text, text, text) IS {description}"
+
+
+def comment_on_columns(relation: str) -> str:
+    return ";\n".join(
+        f"COMMENT ON COLUMN {relation}.{column.name} IS {literal(column.description)}"
+        for column in columns()
+    )
+
+
+@cache
+def unicode_tables() -> dict[str, str]:
+    """What Python's `lower` and `split` know, so that SQL does the same under any locale."""
+    # No plane between the first two and the tags has case or white space.
+    points = [*range(1, 0xD800), *range(0xE000, 0x20000), *range(0xE0000, 0xE01F0)]
+    characters = [chr(point) for point in points]
+    upper = [c for c in characters if c.lower() != c and len(c.lower()) == 1]
+
+    def matching(test: Callable[[str], bool]) -> str:
+        return _character_class(ord(c) for c in characters if test(c))
+
+    def ends_a_word(before: str) -> bool:
+        return f"{before}Σ".lower()[-1] == "ς"
+
+    return {
+        "upper": "".join(upper),
+        "lower": "".join(c.lower() for c in upper),
+        "space": matching(str.isspace),
+        "cased": matching(ends_a_word),
+        "case_ignorable": matching(lambda c: ends_a_word(f"A{c}") and not ends_a_word(c)),
+    }
+
+
+def _character_class(points: Iterable[int]) -> str:
+    runs = [
+        [point for _, point in run]
+        for _, run in groupby(enumerate(points), lambda item: item[1] - item[0])
+    ]
+    return "[" + "".join(f"\\U{run[0]:08x}-\\U{run[-1]:08x}" for run in runs) + "]"

@@ -1,0 +1,130 @@
+"""The SQL that computes a selection of features for a batch of pairs."""
+
+from collections.abc import Callable, Mapping
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from psycopg import sql
+from sqlalchemy import Connection
+
+from featurestore.db.catalog import Column, Group
+from featurestore.db.copy import array_literal
+from featurestore.errors import FeatureStoreError, excerpt
+from featurestore.features.selection import Selection
+from featurestore.text import MAX_PHRASE_LENGTH, normalize
+
+PAIR = ("x", "y", "tags_x", "tags_y")
+# What engine.batch returns beside the pair and its dense columns.
+BY_PRODUCTS = {
+    "phrase_x": "text",
+    "phrase_y": "text",
+    "normal_tags_x": "text",
+    "normal_tags_y": "text",
+    "sparse_names": "text[]",
+    "sparse_values": "double precision[]",
+    "path_sources": "integer[]",
+    "path_texts": "text[]",
+    "path_sentences": "integer[]",
+}
+
+
+def check_lengths(pairs: pa.Table, selection: Selection, place: Callable[[int], str]) -> None:
+    """Refuse a side that the built-in SQL would, while its `place` can still be named."""
+    if not any(group.function and group.origin != "user" for group in selection.groups):
+        return
+    for side in ("x", "y"):
+        # The normal form is at most three times as long.
+        suspects = pc.greater(pc.utf8_length(pairs[side]), MAX_PHRASE_LENGTH // 3)
+        for row in pc.indices_nonzero(suspects.combine_chunks()).to_pylist():
+            phrase = pairs[side][row].as_py()
+            if (length := len(normalize(phrase))) > MAX_PHRASE_LENGTH:
+                raise FeatureStoreError(
+                    f"{place(row)}: a side may have {MAX_PHRASE_LENGTH} characters, and {side} has "
+                    f"{length:,}: {excerpt(phrase)}. Only the syntax group and your own take more."
+                )
+
+
+def with_python_values(connection: Connection, selection: Selection, pairs: pa.Table) -> pa.Table:
+    """The pairs, with the columns that the selection's Python groups compute."""
+    for group in selection.python.values():
+        values = group.compute(pairs, connection)
+        for column in selection.columns_of(group.group):
+            pairs = pairs.append_column(column.name, values[column.name])
+    return pairs
+
+
+def feature_query(
+    selection: Selection, pairs: pa.Table, carried: Mapping[str, str] | None = None
+) -> sql.Composable:
+    """A row for each pair, in no fixed order.
+
+    Its columns are `place` (from 1), the pair, the by-products, the dense columns, and those
+    columns of `pairs` that `carried` names with their SQL types.
+    """
+    thesis = [group.name for group in selection.groups if group.origin == "thesis"]
+    sides = [array_literal(pairs[name], "text") for name in PAIR]
+    if thesis:
+        base = sql.SQL("engine.batch({}, {}::text[], {}::text[], {}) AS b").format(
+            sql.SQL(", ").join(sides), thesis, list(selection.sparse), selection.min_context_count
+        )
+    else:
+        base = _unnest(dict(zip(PAIR, sides, strict=True)), "b")
+    outputs: list[sql.Composable] = [sql.Identifier("b", name) for name in ("place", *PAIR)]
+    outputs += [
+        sql.Identifier("b", name) if thesis else sql.SQL(f"NULL::{sql_type} AS {name}")
+        for name, sql_type in BY_PRODUCTS.items()
+    ]
+    joins, carried = [], dict(carried or {})
+    for number, group in enumerate(selection.groups):
+        columns = selection.columns_of(group)
+        if group.origin == "thesis":
+            outputs += [sql.Identifier("b", column.name) for column in columns]
+        elif group.function:
+            joins.append(_call(group, f"g{number}"))
+            outputs += [_cast(f"g{number}", column) for column in columns]
+        else:
+            carried |= {column.name: column.type for column in columns}
+    if carried:
+        arrays = {name: array_literal(pairs[name], sql_type) for name, sql_type in carried.items()}
+        joins.append(sql.SQL("JOIN {} ON c.place = b.place").format(_unnest(arrays, "c")))
+        outputs += [sql.Identifier("c", name) for name in carried]
+    return sql.SQL("SELECT {} FROM {} {}").format(
+        sql.SQL(", ").join(outputs), base, sql.SQL(" ").join(joins)
+    )
+
+
+def check_row_count(selection: Selection, expected: int, found: int) -> None:
+    if found != expected:
+        suspects = [g.function for g in selection.groups if g.function and g.origin == "user"]
+        raise FeatureStoreError(
+            f"{expected:,} pairs gave {found:,} rows. A group's function must return at most one "
+            f"row for a pair: check {', '.join(suspects)}."
+        )
+
+
+def _unnest(arrays: Mapping[str, sql.Composable], alias: str) -> sql.Composable:
+    return sql.SQL("unnest({}) WITH ORDINALITY AS {} ({}, place)").format(
+        sql.SQL(", ").join(arrays.values()),
+        sql.Identifier(alias),
+        sql.SQL(", ").join(map(sql.Identifier, arrays)),
+    )
+
+
+def _call(group: Group, alias: str) -> sql.Composable:
+    # The signature was quoted by the server itself, or is a built-in's name.
+    function = str(group.function)
+    name = function.removesuffix("(text, text)").removesuffix("(text, text, text, text)")
+    arguments = PAIR[:2] if function.endswith("(text, text)") else PAIR
+    return sql.SQL("LEFT JOIN LATERAL {}({}) AS {} ON true").format(
+        sql.SQL(name),
+        sql.SQL(", ").join(sql.Identifier("b", argument) for argument in arguments),
+        sql.Identifier(alias),
+    )
+
+
+def _cast(alias: str, column: Column) -> sql.Composable:
+    # A boolean becomes a smallint only by way of integer.
+    cast = "integer::smallint" if column.type == "smallint" else column.type
+    return sql.SQL("{}::{} AS {}").format(
+        sql.Identifier(alias, column.name), sql.SQL(cast), sql.Identifier(column.name)
+    )

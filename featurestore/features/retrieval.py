@@ -1,0 +1,149 @@
+"""Features for many pairs, as Arrow tables."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from psycopg import sql
+from sqlalchemy import Connection, Row
+
+from featurestore.db.catalog import Column
+from featurestore.db.copy import ARROW_TYPES, copy_out
+from featurestore.db.snapshot import Snapshot, worker_count
+from featurestore.features.query import (
+    PAIR,
+    check_lengths,
+    check_row_count,
+    feature_query,
+    with_python_values,
+)
+from featurestore.features.selection import Selection
+
+SPARSE_FIELDS = (
+    pa.field("sparse_names", pa.list_(pa.string())),
+    pa.field("sparse_values", pa.list_(pa.float64())),
+)
+# Each chunk makes its phrases' sides anew, so chunks are large; but all workers should be busy.
+MAX_CHUNK_ROWS = 16_384
+_MIN_CHUNK_ROWS = 256
+
+
+def chunk_size(row_count: int) -> int:
+    workers = worker_count()
+    rounds = -(-row_count // (workers * MAX_CHUNK_ROWS)) or 1
+    return max(_MIN_CHUNK_ROWS, -(-row_count // (workers * rounds)))
+
+
+def row_place(row: int) -> str:
+    return f"Row {row} of the pairs (from 0)"
+
+
+def compute(snapshot: Snapshot, selection: Selection, pairs: pa.Table) -> pa.Table:
+    """One row for each pair, in order: the dense columns, then any sparse names and values."""
+    check_lengths(pairs, selection, row_place)
+    size = chunk_size(len(pairs))
+
+    def chunks() -> Iterator[pa.Table]:
+        for start in range(0, len(pairs), size):
+            chunk = pairs.select(PAIR).slice(start, size)
+            yield with_python_values(snapshot.connection, selection, chunk)
+
+    def work(connection: Connection, chunk: pa.Table) -> pa.Table:
+        return compute_chunk(connection, selection, chunk)
+
+    if not len(pairs):
+        sparse = SPARSE_FIELDS if selection.sparse else ()
+        return pa.schema([*fields(selection.columns), *sparse]).empty_table()
+    if len(pairs) <= size:
+        return work(snapshot.connection, next(chunks()))
+    return pa.concat_tables(snapshot.map(work, chunks()))
+
+
+def compute_chunk(connection: Connection, selection: Selection, chunk: pa.Table) -> pa.Table:
+    """As `compute`, in one statement, for pairs that already have their Python groups' values."""
+    relation = sql.SQL("({}) AS computed").format(feature_query(selection, chunk))
+    wanted = [pa.field("place", pa.int64()), *fields(selection.columns)]
+    rows = fetch(connection, relation, wanted, sparse=bool(selection.sparse))
+    check_row_count(selection, len(chunk), len(rows))
+    return in_order(rows, "place").drop_columns("place")
+
+
+def fields(columns: Iterable[Column]) -> list[pa.Field]:
+    return [pa.field(column.name, ARROW_TYPES[column.type]) for column in columns]
+
+
+def fetch(
+    connection: Connection, relation: sql.Composable, wanted: Sequence[pa.Field], *, sparse: bool
+) -> pa.Table:
+    """Columns of the rows that `relation` gives after FROM, and perhaps their sparse features."""
+    lists = SPARSE_FIELDS if sparse else ()
+    outputs: list[sql.Composable] = [sql.Identifier(field.name) for field in wanted]
+    outputs += [sql.SQL(f"coalesce(to_json({field.name}), '[]')") for field in lists]
+    query = sql.SQL("SELECT {} FROM {}").format(sql.SQL(", ").join(outputs), relation)
+    as_text = [field.with_type(pa.string()) for field in lists]
+    rows = copy_out(connection, query, pa.schema([*wanted, *as_text]))
+    for index, field in enumerate(lists, len(wanted)):
+        parsed = json.loads(f"[{','.join(rows[field.name].to_pylist())}]")
+        rows = rows.set_column(index, field, pa.array(parsed, field.type))
+    return rows
+
+
+def in_order(rows: pa.Table, key: str) -> pa.Table:
+    """Sorted here, where it is cheap, and only if the server did not already give them so."""
+    keys = rows[key].to_numpy()
+    return rows if np.all(keys[:-1] < keys[1:]) else rows.take(np.argsort(keys, kind="stable"))
+
+
+def beside(left: pa.Table, right: pa.Table) -> pa.Table:
+    return pa.table([*left.columns, *right.columns], [*left.column_names, *right.column_names])
+
+
+def to_frame(rows: pa.Table, like: Any = None) -> Any:
+    """A DataFrame, with the index of `like` if that is one. NULL becomes NaN."""
+    frame = rows.to_pandas()
+    if hasattr(like, "iloc"):
+        frame.index = like.index
+    return frame
+
+
+def vocabulary_query(
+    rows: sql.Composable, selection: Selection, sources: Sequence[Row[Any]], min_path_pairs: int
+) -> sql.Composable:
+    """The sparse names that training `rows` keep, as the column `name`, in no fixed order."""
+    # Every language keeps its columns, whichever the training pairs happen to share.
+    shares = [
+        f"trans_{side}={source.language}"
+        for source in sources
+        for side in "xy"
+        if source.kind == "translations" and "translation" in selection.sparse
+    ]
+    return sql.SQL(
+        """
+        WITH seen AS MATERIALIZED (
+            SELECT unnest(sparse_names) COLLATE "C" AS name, phrase_x, phrase_y FROM ({}) AS r
+        )
+        SELECT name FROM seen WHERE NOT starts_with(name, 'path=')
+        UNION
+        SELECT name
+        FROM (SELECT DISTINCT * FROM seen WHERE starts_with(name, 'path=')) AS joined
+        GROUP BY name HAVING count(*) >= {}
+        UNION
+        SELECT unnest({}::text[])
+        """
+    ).format(rows, min_path_pairs, shares)
+
+
+def fit_vocabulary(
+    snapshot: Snapshot, selection: Selection, pairs: pa.Table, min_path_pairs: int
+) -> list[str]:
+    """The sparse names that a set would keep if `pairs` were its training split, in its order."""
+    if not selection.sparse:
+        return []
+    check_lengths(pairs, selection, row_place)
+    sources = snapshot.connection.exec_driver_sql("SELECT kind, language FROM store.sources").all()
+    rows = feature_query(selection.only_sparse(), pairs)
+    query = vocabulary_query(rows, selection, sources, min_path_pairs)
+    names = copy_out(snapshot.connection, query, pa.schema([("name", pa.string())]))
+    return sorted(names["name"].to_pylist())

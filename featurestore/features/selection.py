@@ -1,0 +1,159 @@
+"""Which features to compute: from names of groups and columns to their definitions."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+
+from sqlalchemy import Connection, text
+
+from featurestore.db.catalog import Column, Group, builtin_groups, thesis_groups
+from featurestore.errors import FeatureStoreError, excerpt
+from featurestore.features.groups import (
+    MAX_COLUMNS,
+    PythonGroup,
+    builtin_python_group,
+    describe_sql_group,
+)
+
+# Sightings that a context needs, and pairs that a path must join (Pavlick 2017, appendix A.3).
+MIN_CONTEXT_COUNT = 3
+MIN_PATH_PAIRS = 5
+SPARSE_GROUPS = ("lexical", "pattern", "translation")
+
+Names = str | Iterable[str] | None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The groups to compute, the dense columns to return, and whose sparse features to add."""
+
+    groups: tuple[Group, ...]
+    columns: tuple[Column, ...]
+    sparse: tuple[str, ...]
+    min_context_count: int = MIN_CONTEXT_COUNT
+    python: Mapping[str, PythonGroup] = field(default_factory=dict)
+
+    @property
+    def column_names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def reads(self) -> set[str]:
+        return {kind for group in self.groups for kind in group.reads}
+
+    def columns_of(self, group: Group) -> list[Column]:
+        own = set(group.columns)
+        return [column for column in self.columns if column in own]
+
+    def without_sparse(self) -> "Selection":
+        return replace(self, sparse=())
+
+    def only_sparse(self) -> "Selection":
+        groups = tuple(group for group in self.groups if group.name in self.sparse)
+        return replace(self, groups=groups, columns=(), python={})
+
+
+def choose(
+    connection: Connection,
+    python_groups: Mapping[str, PythonGroup],
+    groups: Names = None,
+    columns: Names = None,
+    min_context_count: int = MIN_CONTEXT_COUNT,
+) -> Selection:
+    """Whole `groups`, then single `columns`, in the order given. With neither, the thesis's six.
+
+    Sparse features come with whole groups only. The name `thesis` stands for the six.
+    """
+    if not (isinstance(min_context_count, int) and 0 < min_context_count < 2**31):
+        raise FeatureStoreError(
+            f"A context's sightings are a whole number from 1, not {excerpt(min_context_count)}."
+        )
+    whole = [
+        name
+        for given in _listed("thesis" if groups is None and columns is None else groups)
+        for name in ([group.name for group in thesis_groups()] if given == "thesis" else [given])
+    ]
+    singles = _listed(columns)
+    if not whole and not singles:
+        raise FeatureStoreError("Choose at least one group or column.")
+    owners = _owners(connection) if singles else {}
+    for name in singles:
+        if name not in owners:
+            raise unknown("column", name, owners)
+    found = {
+        name: _find(connection, python_groups, name)
+        for name in dict.fromkeys([*whole, *(owners[name] for name in singles)])
+    }
+    defined = {
+        name: group.group if isinstance(group, PythonGroup) else group
+        for name, group in found.items()
+    }
+    by_name = {column.name: column for group in defined.values() for column in group.columns}
+    if lost := [name for name in singles if name not in by_name]:
+        raise unknown("column", lost[0], by_name)
+    names = dict.fromkeys([*(c.name for name in whole for c in defined[name].columns), *singles])
+    if len(names) > MAX_COLUMNS:
+        raise FeatureStoreError(f"Choose at most {MAX_COLUMNS} columns, not {len(names)}.")
+    return Selection(
+        groups=tuple(defined.values()),
+        columns=tuple(by_name[name] for name in names),
+        sparse=tuple(name for name in SPARSE_GROUPS if name in whole),
+        min_context_count=min_context_count,
+        python={name: group for name, group in found.items() if isinstance(group, PythonGroup)},
+    )
+
+
+def groups_without_data(connection: Connection, groups: Iterable[Group]) -> dict[str, str]:
+    """The built-in groups that give NULLs, each with the kind of source that it lacks."""
+    loaded = set(connection.scalars(text("SELECT DISTINCT kind FROM store.sources")))
+    needs = {group.name: group.needs for group in groups if group.needs}
+    return {name: kind for name, kind in needs.items() if kind not in loaded}
+
+
+def _listed(names: Names) -> list[str]:
+    if isinstance(names, str):
+        return [name.strip() for name in names.split(",") if name.strip()]
+    return list(names if names is not None else ())
+
+
+def _owners(connection: Connection) -> dict[str, str]:
+    rows = connection.execute(text("SELECT name, group_name FROM store.feature_columns"))
+    return {name: group for name, group in rows}  # noqa: C416
+
+
+def _find(
+    connection: Connection, python_groups: Mapping[str, PythonGroup], name: str
+) -> Group | PythonGroup:
+    if builtin := builtin_groups().get(name):
+        return builtin if builtin.function else builtin_python_group(name)
+    if name in python_groups:
+        return python_groups[name]
+    query = "SELECT name, function, reads FROM store.feature_groups"
+    registered = {row.name: row for row in connection.execute(text(query))}
+    if name not in registered:
+        raise unknown("group", name, registered)
+    if registered[name].function is None:
+        raise FeatureStoreError(
+            f"The group {name!r} is computed in Python, and the store never holds code. Pass its "
+            "function to store.add_group() first, or name its file with --python."
+        )
+    group = describe_sql_group(
+        connection, registered[name].function, name, reads=registered[name].reads
+    )
+    query = "SELECT name, description FROM store.feature_columns WHERE group_name = :name"
+    described = {
+        row.name: row.description for row in connection.execute(text(query), {"name": name})
+    }
+    if set(described) != {column.name for column in group.columns}:
+        raise FeatureStoreError(
+            f"The columns of {group.function} have changed. Add the group again."
+        )
+    return replace(
+        group, columns=tuple(c._replace(description=described[c.name]) for c in group.columns)
+    )
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> FeatureStoreError:
+    close = get_close_matches(str(name).lower(), list(known), n=1)
+    advice = f"Did you mean {close[0]!r}?" if close else "`featurestore catalog` lists them."
+    return FeatureStoreError(f"There is no feature {what} named {excerpt(name)}. {advice}")

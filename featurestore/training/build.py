@@ -1,0 +1,118 @@
+"""The table that a set's rows are computed into, before anybody can see the set.
+
+Workers commit their chunks to it one by one. A session lock shows that it is in use, so the next
+build can tell what a killed one left, and clear it or carry on with it.
+"""
+
+import hashlib
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from psycopg import sql
+from sqlalchemy import Connection, func, select, text
+
+from featurestore.db.catalog import Column
+from featurestore.db.database import Database, driver
+from featurestore.db.locks import Lock
+from featurestore.errors import FeatureStoreError
+from featurestore.training.relations import table_layout
+
+_RESUMABLE_FOR = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Build:
+    """A table in the engine schema, named build_<set's hash or tmp>_<fingerprint>."""
+
+    name: str
+
+    @property
+    def table(self) -> sql.Identifier:
+        return sql.Identifier("engine", self.name)
+
+    def try_lock(self, connection: Connection) -> bool:
+        """Lock it for as long as the session lasts."""
+        key = int(_digest(self.name)[:7], 16)
+        return bool(connection.scalar(select(func.pg_try_advisory_lock(int(Lock.BUILD), key))))
+
+    def drop(self, connection: Connection) -> None:
+        driver(connection).execute(sql.SQL("DROP TABLE IF EXISTS {}").format(self.table))
+
+    def finished_chunks(self, connection: Connection, size: int) -> set[int]:
+        """The first rows of the chunks that an interrupted run committed."""
+        query = sql.SQL("SELECT row_id FROM {} WHERE mod(row_id, {}) = 0").format(self.table, size)
+        return {row_id for (row_id,) in driver(connection).execute(query)}
+
+
+@contextmanager
+def builder(database: Database) -> Iterator[Connection]:
+    """The session that owns a build. Upgrades wait for it, and its locks end with it."""
+    with database.connect() as connection:
+        try:
+            connection.execution_options(isolation_level="READ COMMITTED")
+            with connection.begin():
+                connection.exec_driver_sql("SET idle_session_timeout = 0")
+                connection.execute(select(func.pg_advisory_lock_shared(int(Lock.SCHEMA), 0)))
+            yield connection
+        finally:
+            connection.invalidate()
+
+
+@contextmanager
+def building(
+    database: Database,
+    owner: Connection,
+    set_name: str,
+    features: Sequence[Column],
+    fingerprint: str | None,
+) -> Iterator[Build]:
+    """A locked table for the rows. With a `fingerprint` it outlives a failure, to be resumed."""
+    family = f"build_{_digest(set_name)[:12]}_"
+    with owner.begin():
+        build = Build(f"{family}{_digest(fingerprint or '')[:32]}")
+        resumable = fingerprint is not None and build.try_lock(owner)
+        while not resumable:
+            build = Build(f"build_tmp_{secrets.token_hex(8)}")
+            if build.try_lock(owner):
+                break
+        _clear_abandoned(owner, family, build)
+        columns = sql.SQL(", ").join(
+            sql.SQL("{} {}").format(sql.Identifier(name), sql.SQL(sql_type))
+            for name, sql_type in table_layout(features)
+        )
+        # Autovacuum would only compete with the workers, and then block the renaming.
+        create = """
+            CREATE TABLE IF NOT EXISTS {0} ({1}) WITH (autovacuum_enabled = false);
+            COMMENT ON TABLE {0} IS {2}
+        """
+        started = datetime.now(UTC).isoformat()
+        driver(owner).execute(sql.SQL(create).format(build.table, columns, started))
+    try:
+        yield build
+    except BaseException:
+        if not resumable:
+            # On another connection, since the owner's may be what failed.
+            owner.invalidate()
+            with suppress(FeatureStoreError), database.begin() as connection:
+                build.drop(connection)
+        raise
+
+
+def _clear_abandoned(connection: Connection, family: str, current: Build) -> None:
+    query = """
+        SELECT relname, obj_description(oid, 'pg_class') FROM pg_class
+        WHERE relnamespace = 'engine'::regnamespace AND relkind = 'r'
+          AND starts_with(relname, 'build_') AND pg_has_role(relowner, 'USAGE')
+    """
+    expired = (datetime.now(UTC) - _RESUMABLE_FOR).isoformat()
+    for name, started in connection.execute(text(query)).all():
+        useless = name.startswith(("build_tmp_", family)) or (started or "") < expired
+        if useless and name != current.name and Build(name).try_lock(connection):
+            Build(name).drop(connection)
+
+
+def _digest(content: str) -> str:
+    return hashlib.sha256(content.encode()).hexdigest()

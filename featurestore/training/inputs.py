@@ -1,0 +1,134 @@
+"""Where a set's pairs come from: files, memory, a table, a query, or PPDB's rules."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlalchemy import Connection, Executable, FromClause, select, text
+
+from featurestore.db.database import Database, driver
+from featurestore.errors import FeatureStoreError, excerpt
+from featurestore.features.pair_input import as_pair_table
+from featurestore.features.retrieval import row_place
+from featurestore.readers.pair_columns import PAIR_COLUMNS, PAIR_SCHEMA
+from featurestore.readers.pairs import read_pairs
+from featurestore.training.splits import assign_splits
+
+_ROWS_PER_FETCH = 50_000
+
+
+@dataclass(frozen=True)
+class GivenPairs:
+    """Pairs, how to name a row's place in an error, and what the lineage says of them."""
+
+    table: pa.Table
+    place: Callable[[int], str]
+    description: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    columns: Sequence[str] | str | None = None
+    encoding: str = "utf-8"
+    tagged: bool = False
+
+
+@dataclass(frozen=True)
+class Query:
+    """SQL text that gives the columns x and y, and perhaps tags_x, tags_y, label and split."""
+
+    text: str
+
+
+def table_query(database: Database, table: str) -> Query:
+    with database.begin() as connection:
+        quoted = connection.scalar(text("SELECT to_regclass(:name)::text"), {"name": table})
+    if quoted is None:
+        raise FeatureStoreError(f"There is no table or view named {excerpt(table)}.")
+    return Query(f"SELECT * FROM {quoted}")
+
+
+def rules_query(condition: str) -> Query:
+    """The PPDB rules without nonterminals that meet an SQL condition on store.ppdb_rules."""
+    # With its left-hand side as tags_x, a pair's ppdb_ columns are those of that very rule.
+    return Query(
+        "SELECT DISTINCT x, y, lhs AS tags_x FROM store.ppdb_rules "
+        f"WHERE x || ' ' || y !~ '\\[[^ ]+,[0-9]\\]' AND ({condition}\n) ORDER BY 1, 2, 3"
+    )
+
+
+def gather(database: Database, by_split: Mapping[str, Any], form: FileFormat) -> GivenPairs:
+    """The inputs of train, val and test, one after another. Rows without a split get their own."""
+    parts = {split: _read(database, source, form) for split, source in by_split.items()}
+    tables = []
+    for split, part in parts.items():
+        own = part.table["split"]
+        if split != "train" and pc.any(pc.not_equal(own, split)).as_py():
+            row = pc.index(pc.not_equal(own, split), True).as_py()
+            raise FeatureStoreError(
+                f"{part.place(row)}: given as the {split} split, but its own split is {own[row]}."
+            )
+        if not len(part.table):
+            raise FeatureStoreError(f"The input for the {split} split has no pairs.")
+        tables.append(
+            part.table.set_column(PAIR_COLUMNS.index("split"), "split", own.fill_null(split))
+        )
+
+    def place(row: int) -> str:
+        for part in parts.values():
+            if row < len(part.table):
+                break
+            row -= len(part.table)
+        return part.place(row)
+
+    description = {split: part.description for split, part in parts.items()}
+    return GivenPairs(pa.concat_tables(tables), place, description)
+
+
+def with_splits(
+    given: GivenPairs, method: str, fractions: Sequence[float], seed: int
+) -> GivenPairs:
+    """The same pairs under seeded splits, in place of any that they came with."""
+    how = {"method": method, "fractions": list(fractions), "seed": seed}
+    table = assign_splits(given.table, method, fractions, seed)
+    return replace(given, table=table, description=given.description | {"split": how})
+
+
+def _read(database: Database, source: Any, form: FileFormat) -> GivenPairs:
+    if isinstance(source, str | os.PathLike):
+        columns = form.columns.split(",") if isinstance(form.columns, str) else form.columns
+        rows = read_pairs(source, columns=columns, encoding=form.encoding, tagged=form.tagged)
+        lines = rows["line"]
+        name = Path(source).name.encode(errors="replace").decode()
+        return GivenPairs(
+            rows.select(PAIR_COLUMNS), lambda row: f"{source}, line {lines[row]}", {"file": name}
+        )
+    if isinstance(source, FromClause) or hasattr(source, "__table__"):
+        source = select(source)
+    if isinstance(source, Query | Executable):
+        with database.begin() as connection:
+            table = _fetch(connection, source)
+        written = source.text if isinstance(source, Query) else str(source)
+        return GivenPairs(table, row_place, {"query": written})
+    return GivenPairs(as_pair_table(source), row_place, {"object": type(source).__name__})
+
+
+def _fetch(connection: Connection, query: Query | Executable) -> pa.Table:
+    # A cursor takes one statement only, and the transaction lets it change nothing.
+    driver(connection).execute("SET TRANSACTION READ ONLY")
+    if isinstance(query, Query):
+        query = text(query.text.replace(":", "\\:"))
+    result = connection.execute(query, execution_options={"yield_per": _ROWS_PER_FETCH})
+    names, tables = list(result.keys()), [PAIR_SCHEMA.empty_table()]
+    for rows in result.partitions():
+        try:
+            tables.append(as_pair_table(dict(zip(names, zip(*rows, strict=True), strict=True))))
+        except FeatureStoreError as error:
+            skipped = sum(map(len, tables))
+            where = f", after its first {skipped:,} rows" if skipped else ""
+            raise FeatureStoreError(f"In the query's result{where}: {error}") from None
+    return pa.concat_tables(tables)

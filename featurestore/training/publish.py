@@ -1,0 +1,145 @@
+"""Turn a finished build into a version of a training set, in one transaction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from psycopg import sql
+from sqlalchemy import Connection, Row, func, insert, select, update
+
+from featurestore.db.database import Database, driver
+from featurestore.db.locks import Lock, hold
+from featurestore.db.snapshot import tune_for_batches
+from featurestore.features.retrieval import vocabulary_query
+from featurestore.features.selection import Selection
+from featurestore.models import SetGroup, SetSource, SetVersion
+from featurestore.training import relations
+from featurestore.training.build import Build
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A set whose rows are all in its build."""
+
+    name: str
+    build: Build
+    selection: Selection
+    # Rows of store.sources, as they were when the features were computed.
+    sources: Sequence[Row[Any]]
+    row_count: int
+    settings: dict[str, Any]
+    summary: dict[str, Any]
+    notes: list[str]
+    min_path_pairs: int
+
+
+def publish(database: Database, connection: Connection, draft: Draft) -> int:
+    with connection.begin():
+        hold(connection, Lock.SETS)
+        tune_for_batches(connection)
+        relations.check_free(connection, draft.name)
+        set_id, version = _record(connection, draft)
+        _freeze_vocabulary(connection, set_id, draft)
+        _keep_pairs_and_paths(connection, draft.build)
+        seal = sql.SQL(_SEAL).format(
+            build=draft.build.table,
+            name=sql.Identifier(f"set_{set_id}"),
+            table=relations.rows_table(set_id),
+        )
+        driver(connection).execute(seal)
+        columns = draft.selection.columns
+        relations.create_version_views(connection, set_id, draft.name, version, columns)
+        if padding := relations.point_at(connection, set_id, draft.name, version):
+            note = (
+                f"Other objects rest on training.{draft.name}, so it keeps {len(padding)} earlier "
+                f"columns as NULL. training.{draft.name}_v{version} has only this version's."
+            )
+            change = update(SetVersion).filter_by(id=set_id).values(notes=[*draft.notes, note])
+            connection.execute(change)
+    return set_id
+
+
+_SEAL = """
+ALTER TABLE {build} RENAME TO {name};
+ALTER TABLE {table} ADD PRIMARY KEY (row_id), RESET (autovacuum_enabled);
+COMMENT ON TABLE {table} IS 'The rows of one version of a training set.';
+CREATE TRIGGER immutable BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON {table}
+    EXECUTE FUNCTION engine.refuse_change()
+"""
+
+# The lock on sets makes this the only writer of paths, so ON CONFLICT and its cost are not needed.
+# Locking the sources waits out an unload, whose paths must not come back.
+_KEEP_PATHS = """
+INSERT INTO store.paths (x, y, source_id, path, sentences)
+SELECT * FROM (
+    SELECT DISTINCT phrase_x AS x, phrase_y AS y, unnest(path_sources) AS source_id,
+           unnest(path_texts), unnest(path_sentences)
+    FROM {} WHERE path_texts IS NOT NULL
+) AS new
+WHERE source_id = ANY(ARRAY(SELECT id FROM store.sources WHERE kind = 'corpus' FOR KEY SHARE))
+  AND NOT EXISTS (
+      SELECT FROM store.paths AS p WHERE (p.x, p.y, p.source_id) = (new.x, new.y, new.source_id)
+  )
+"""
+
+# In key order, which is the index's cheapest. A key has room for 2,600 bytes.
+_KEEP_PAIRS = """
+INSERT INTO store.pairs (x, y, tags_x, tags_y)
+SELECT DISTINCT phrase_x COLLATE "C", phrase_y COLLATE "C",
+       normal_tags_x COLLATE "C", normal_tags_y COLLATE "C"
+FROM {}
+WHERE phrase_x IS NOT NULL
+  AND octet_length(concat(phrase_x, phrase_y, normal_tags_x, normal_tags_y)) <= 2600
+ORDER BY 1, 2
+ON CONFLICT DO NOTHING
+"""
+
+
+def _record(connection: Connection, draft: Draft) -> tuple[int, int]:
+    latest = select(func.max(SetVersion.version)).filter_by(name=draft.name)
+    version = (connection.scalar(latest) or 0) + 1
+    set_id = connection.execute(
+        insert(SetVersion).returning(SetVersion.id),
+        {
+            "name": draft.name,
+            "version": version,
+            "row_count": draft.row_count,
+            "columns": draft.selection.column_names,
+            "settings": draft.settings,
+            "summary": draft.summary,
+            "notes": draft.notes,
+        },
+    ).scalar_one()
+    groups = [
+        {
+            "position": position,
+            "name": group.name,
+            "version": group.version,
+            "reads": list(group.reads),
+            "columns": [column.name for column in draft.selection.columns_of(group)],
+        }
+        for position, group in enumerate(draft.selection.groups)
+    ]
+    connection.execute(insert(SetGroup).values(set_id=set_id), groups)
+    if draft.sources:
+        kept = ("name", "kind", "language", "checksum", "licence", "settings")
+        sources = [{key: getattr(source, key) for key in kept} for source in draft.sources]
+        connection.execute(insert(SetSource).values(set_id=set_id), sources)
+    return set_id, version
+
+
+def _freeze_vocabulary(connection: Connection, set_id: int, draft: Draft) -> None:
+    if not draft.selection.sparse:
+        return
+    training_rows = sql.SQL("SELECT * FROM {} WHERE split = 'train'").format(draft.build.table)
+    names = vocabulary_query(training_rows, draft.selection, draft.sources, draft.min_path_pairs)
+    statement = """
+        INSERT INTO store.vocabulary (set_id, position, name)
+        SELECT {}, row_number() OVER (ORDER BY name COLLATE "C") - 1, name FROM ({}) AS names
+    """
+    driver(connection).execute(sql.SQL(statement).format(set_id, names))
+
+
+def _keep_pairs_and_paths(connection: Connection, build: Build) -> None:
+    for statement in (_KEEP_PAIRS, _KEEP_PATHS):
+        driver(connection).execute(sql.SQL(statement).format(build.table))

@@ -1,0 +1,236 @@
+"""One version of a training set: its rows, its lineage, and the same features for new pairs."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+from psycopg import sql
+from sqlalchemy import Connection, select
+from sqlalchemy.orm import selectinload
+
+from featurestore.db.catalog import Column
+from featurestore.db.database import Database, driver
+from featurestore.db.snapshot import take_snapshot
+from featurestore.errors import FeatureStoreError
+from featurestore.features import retrieval
+from featurestore.features.groups import PythonGroup
+from featurestore.features.pair_input import as_pair_table
+from featurestore.models import SetVersion
+from featurestore.readers.files import PathLike
+from featurestore.readers.pair_columns import PAIR_COLUMNS, PairProblem, split_name
+from featurestore.training import relations, versions
+from featurestore.training.inputs import GivenPairs
+from featurestore.training.materialize import Recipe, materialize
+from featurestore.training.splits import SplitSummary
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import NDArray
+    from scipy.sparse import csr_matrix
+
+
+class TrainingSet:
+    """An immutable version of a training set. `FeatureStore.training_set` finds one by name."""
+
+    def __init__(
+        self, database: Database, python_groups: Mapping[str, PythonGroup], set_id: int
+    ) -> None:
+        self._database, self._python_groups = database, python_groups
+        lineage = (selectinload(SetVersion.sources), selectinload(SetVersion.groups))
+        with database.session() as session:
+            record = session.scalar(select(SetVersion).filter_by(id=set_id).options(*lineage))
+            if record is None:
+                raise FeatureStoreError("This training set has just been dropped.")
+            self.record: SetVersion = record
+            self.features: list[Column] = relations.stored_columns(
+                session.connection(), record.name, record.version
+            )
+        self.id, self.name, self.version = set_id, record.name, record.version
+        self.columns: list[str] = list(record.columns)
+        self.notes: list[str] = list(record.notes)
+        self.summary = SplitSummary(**record.summary)
+        self.recipe = Recipe(**record.settings["recipe"])
+
+    def __len__(self) -> int:
+        return self.record.row_count
+
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        """The sparse features, which the training split decided."""
+        with self._database.begin() as connection:
+            self._check_exists(connection)
+            return list(versions.vocabulary(connection, self.id))
+
+    @cached_property
+    def labels(self) -> list[str]:
+        query = sql.SQL("SELECT DISTINCT label FROM {} WHERE label IS NOT NULL")
+        with self._database.begin() as connection:
+            self._check_exists(connection)
+            rows = driver(connection).execute(query.format(relations.rows_table(self.id)))
+            return sorted(label for (label,) in rows)
+
+    @property
+    def lineage(self) -> dict[str, Any]:
+        """What the set was made from, as plain values."""
+        source_keys = ("name", "kind", "language", "checksum", "licence", "settings")
+        return {
+            "name": self.name,
+            "version": self.version,
+            "created_at": self.record.created_at.isoformat(),
+            "rows": len(self),
+            "sources": [{key: getattr(s, key) for key in source_keys} for s in self.record.sources],
+            "groups": [{"name": g.name, "version": g.version} for g in self.record.groups],
+            "settings": self.record.settings,
+        }
+
+    def stale_because(self) -> list[str]:
+        """How the sources and definitions that it depends on have changed. Empty if none has."""
+        with self._database.begin() as connection:
+            self._check_exists(connection)
+            return versions.stale_because(connection, self.id)
+
+    def batches(self, split: str | None = None, sparse: bool = False) -> Iterator[pa.Table]:
+        """The rows in order, as Arrow tables of bounded size.
+
+        With `sparse`, the lists sparse_names and sparse_values follow. They also hold names that
+        are not in the vocabulary.
+        """
+        return self._read([*relations.LEADING, *self.features], split, sparse)
+
+    def to_arrow(self, split: str | None = None) -> pa.Table:
+        return pa.concat_tables(self.batches(split))
+
+    def to_pandas(self, split: str | None = None) -> "pd.DataFrame":
+        """The rows of training.<name>, in order. NULL is NaN."""
+        frame: pd.DataFrame = retrieval.to_frame(self.to_arrow(split))
+        return frame
+
+    def to_sparse(self, split: str | None = None) -> "tuple[csr_matrix, NDArray[Any], list[str]]":
+        """A matrix of the dense and then the sparse features, the labels, and the columns' names.
+
+        NULL becomes 0.
+        """
+        rows = pa.concat_tables(self.batches(split, sparse=True))
+        labels = rows["label"].to_numpy(zero_copy_only=False)
+        return self._matrix(rows), labels, [*self.columns, *self.vocabulary]
+
+    def export(self, path: PathLike, split: str | None = None) -> int:
+        """Write a .parquet, .csv, .npz or .svm file, whole or not at all. Returns its rows."""
+        from featurestore.training.exports import export
+
+        return export(self, path, split)
+
+    def transform(self, pairs: Any, *, sparse: bool = False, allow_stale: bool = False) -> Any:
+        """New pairs with exactly this set's columns, in its order.
+
+        The result is a DataFrame of the dense columns or, with `sparse`, a matrix like that of
+        `to_sparse`. A store that has changed since is refused, unless you pass `allow_stale`.
+        """
+        rows = self.compute(as_pair_table(pairs), sparse=sparse, allow_stale=allow_stale)
+        return self._matrix(rows) if sparse else retrieval.to_frame(rows, like=pairs)
+
+    def compute(self, pairs: pa.Table, *, sparse: bool, allow_stale: bool = False) -> pa.Table:
+        """As `transform`, from Arrow to Arrow. Sparse features come as in `batches`."""
+        with take_snapshot(self._database) as snapshot:
+            self._check_exists(snapshot.connection)
+            selection = self.recipe.selection(snapshot.connection, self._python_groups)
+            now = {group.name: group.version for group in selection.groups}
+            changes = versions.stale_because(snapshot.connection, self.id) or [
+                f'the group "{group.name}" was redefined'
+                for group in self.record.groups
+                if now.get(group.name) != group.version
+            ]
+            if changes and not allow_stale:
+                raise FeatureStoreError(
+                    f"Since {self.name}_v{self.version} was made, {', and '.join(changes)}. New "
+                    "values would not match it. Refresh the set, or pass allow_stale."
+                )
+            defined = {column.name: column for column in selection.columns}
+            if lost := [name for name in self.columns if name not in defined]:
+                raise FeatureStoreError(f"The feature {lost[0]} no longer exists. Refresh the set.")
+            selection = replace(selection, columns=tuple(defined[name] for name in self.columns))
+            rows = retrieval.compute(
+                snapshot, selection if sparse else selection.without_sparse(), pairs
+            )
+        if sparse and not selection.sparse:
+            for field in retrieval.SPARSE_FIELDS:
+                rows = rows.append_column(field, pa.repeat(pa.scalar([], field.type), len(rows)))
+        return rows
+
+    def refresh(self, progress: Callable[[int, int], None] | None = None) -> "TrainingSet":
+        """The next version: the same pairs, splits and settings, on the store as it is now."""
+        pairs = pa.concat_tables(self._read(relations.LEADING, None, False)).select(PAIR_COLUMNS)
+        description = self.record.settings["input"] | {"refreshed_from": self.version}
+        given = GivenPairs(pairs, retrieval.row_place, description)
+        set_id = materialize(
+            self._database, self._python_groups, self.name, given, self.recipe, progress
+        )
+        return TrainingSet(self._database, self._python_groups, set_id)
+
+    def compare(self, later: "TrainingSet") -> versions.Comparison:
+        """How each feature of another set or version differs from this one's."""
+        with self._database.begin(snapshot=True) as connection:
+            self._check_exists(connection)
+            later._check_exists(connection)
+            return versions.compare(connection, self.record, later.record)
+
+    def __repr__(self) -> str:
+        return (
+            f"<TrainingSet {self.name} v{self.version}: {len(self):,} rows ({self.split_sizes()}), "
+            f"{len(self.columns)} dense columns>"
+        )
+
+    def _repr_html_(self) -> str:
+        facts = {
+            "rows": f"{len(self):,} ({self.split_sizes()})",
+            "dense columns": str(len(self.columns)),
+            "groups": ", ".join(group.name for group in self.record.groups),
+            "sources": ", ".join(source.name for source in self.record.sources),
+            "made": f"{self.record.created_at:%Y-%m-%d %H:%M}",
+        }
+        rows = "".join(f"<tr><th>{k}</th><td>{escape(v)}</td></tr>" for k, v in facts.items())
+        return f"<table><caption>training.{self.name}_v{self.version}</caption>{rows}</table>"
+
+    def split_sizes(self) -> str:
+        """Such as "train 700, test 250, val 50"."""
+        by_size = sorted(self.summary.rows.items(), key=lambda item: -item[1])
+        return ", ".join(f"{split} {count:,}" for split, count in by_size)
+
+    def _matrix(self, rows: pa.Table) -> "csr_matrix":
+        from featurestore.training.matrix import to_csr
+
+        return to_csr(rows, self.columns, self.vocabulary)
+
+    def _check_exists(self, connection: Connection) -> None:
+        if connection.scalar(select(SetVersion.id).filter_by(id=self.id)) is None:
+            raise FeatureStoreError(f"{self.name}_v{self.version} has been dropped.")
+
+    def _read(
+        self, columns: Sequence[Column], split: str | None, sparse: bool
+    ) -> Iterator[pa.Table]:
+        try:
+            split = None if split is None else split_name(split)
+        except PairProblem as error:
+            raise FeatureStoreError(f"Cannot read {self.name}: {error.problem}.") from None
+        if split is not None and split not in self.summary.rows:
+            raise FeatureStoreError(
+                f"{self.name} has no {split} split. It has {self.split_sizes()}."
+            )
+        size = retrieval.chunk_size(len(self))
+
+        def read(connection: Connection, start: int) -> pa.Table:
+            relation = sql.SQL("{} WHERE row_id BETWEEN {} AND {} AND {}").format(
+                relations.rows_table(self.id),
+                start,
+                start + size - 1,
+                sql.SQL("split = {}").format(split) if split else sql.SQL("true"),
+            )
+            rows = retrieval.fetch(connection, relation, retrieval.fields(columns), sparse=sparse)
+            return retrieval.in_order(rows, "row_id")
+
+        with take_snapshot(self._database) as snapshot:
+            self._check_exists(snapshot.connection)
+            yield from (rows for rows in snapshot.map(read, range(0, len(self), size)) if len(rows))

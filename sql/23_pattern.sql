@@ -1,0 +1,291 @@
+-- The pattern group. Postings narrow a pair down to the sentences that hold all its words, and
+-- paths are then read off those sentences' arrays of heads.
+
+CREATE OR REPLACE AGGREGATE engine.concatenate (anycompatiblearray) (
+    SFUNC = array_cat, STYPE = anycompatiblearray, PARALLEL = SAFE
+);
+
+-- Always one row, of NULLs for a word that no corpus has.
+CREATE OR REPLACE FUNCTION engine.word_sentences(form text)
+RETURNS TABLE (word_id integer, sentence_ids integer []) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT
+        min(p.word_id),
+        engine.concatenate(p.sentence_ids)
+    FROM store.postings AS p
+    WHERE p.word_id = (SELECT w.id FROM store.words AS w WHERE w.word = form);
+END;
+
+-- Where a phrase's words stand side by side in a sentence.
+CREATE OR REPLACE FUNCTION engine.starts(sentence integer [], phrase integer [])
+RETURNS TABLE (start integer) LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT first_word.start
+    FROM (SELECT unnest(array_positions(sentence, phrase[1])) AS start) AS first_word
+    WHERE
+        cardinality(phrase) = 1
+        OR sentence[first_word.start:first_word.start + cardinality(phrase) - 1] = phrase;
+END;
+
+-- The sentences that hold all of a phrase's words, or NULLs if the phrase itself never occurs.
+CREATE OR REPLACE FUNCTION engine.phrase_sentences(
+    phrase text, OUT word_ids integer [], OUT sentence_ids integer []
+)
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    word record;
+    ids integer [];
+    candidates integer [];
+BEGIN
+    FOR word IN
+        SELECT s.word_id, s.sentence_ids
+        FROM string_to_table(phrase, ' ') WITH ORDINALITY AS w (form, place)
+        CROSS JOIN LATERAL engine.word_sentences(w.form) AS s
+        ORDER BY w.place
+    LOOP
+        IF word.word_id IS NULL THEN
+            RETURN;
+        END IF;
+        ids := ids || word.word_id;
+        candidates := coalesce(candidates & word.sentence_ids, word.sentence_ids);
+    END LOOP;
+    IF EXISTS (
+        SELECT FROM store.sentences AS s CROSS JOIN LATERAL engine.starts(s.word_ids, ids)
+        WHERE s.id = ANY(candidates)
+    ) THEN
+        word_ids := ids;
+        sentence_ids := candidates;
+    END IF;
+END
+$$;
+
+-- Always one row, of NULLs for a phrase that never occurs.
+CREATE OR REPLACE FUNCTION engine.pattern_side(phrase text)
+RETURNS TABLE (word_ids integer [], sentence_ids integer []) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT
+        CASE WHEN w.word_id IS NOT NULL THEN ARRAY[w.word_id] END,
+        w.sentence_ids
+    FROM engine.word_sentences(phrase) AS w
+    WHERE strpos(phrase, ' ') = 0
+    UNION ALL
+    SELECT
+        p.word_ids,
+        p.sentence_ids
+    FROM engine.phrase_sentences(phrase) AS p
+    WHERE strpos(phrase, ' ') > 0
+    LIMIT 1;
+END;
+
+-- A row for each word of an occurrence of x with each word of a separate occurrence of y.
+-- The route between them is NULL if it breaks the rules for a path. Otherwise it holds the number
+-- of edges that lead up, the labels of 4 edges and the words of 3 inner nodes, padded with NULL.
+CREATE OR REPLACE FUNCTION engine.routes(x_words integer [], y_words integer [], among integer [])
+RETURNS TABLE (source_id integer, sentence_id integer, route integer [])
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT
+        s.source_id,
+        s.id,
+        CASE
+            WHEN
+                cardinality(walk.dependents) BETWEEN 1 AND 4
+                AND NOT int4range(a.start, a.start + cardinality(x_words)) @> any(walk.inside)
+                AND NOT int4range(b.start, b.start + cardinality(y_words)) @> any(walk.inside)
+                THEN ARRAY[
+                    walk.rise,
+                    {% for edge in (1, 2, 3, 4) %}s.label_ids[walk.dependents[{{ edge }}]], {% endfor %}
+                    s.word_ids[walk.inside[1]], s.word_ids[walk.inside[2]], s.word_ids[walk.inside[3]]
+                ]
+        END
+    FROM store.sentences AS s
+    CROSS JOIN LATERAL engine.starts(s.word_ids, x_words) AS a
+    CROSS JOIN LATERAL engine.starts(s.word_ids, y_words) AS b
+    CROSS JOIN LATERAL (
+        SELECT
+            meeting.up_place - 1 AS rise,
+            meeting.up[1:meeting.up_place - 1] || meeting.down[meeting.down_place + 1:5] AS dependents,
+            CASE
+                WHEN meeting.down_place = 5 THEN meeting.up[2:meeting.up_place - 1]
+                ELSE meeting.up[2:meeting.up_place] || meeting.down[meeting.down_place + 1:4]
+            END AS inside
+        FROM (
+            SELECT
+                chain.up,
+                chain.down,
+                array_position(chain.up, chain.top) AS up_place,
+                array_position(chain.down, chain.top) AS down_place
+            FROM (
+                -- Above a root come 0 and then NULL. Two trees of one sentence meet only at 0.
+                SELECT
+                    ancestors.up,
+                    ancestors.down,
+                    coalesce(nullif(
+                        CASE
+                            {% for step in (1, 2, 3, 4, 5) %}
+                                WHEN ancestors.up[{{ step }}] = any(ancestors.down)
+                                    THEN ancestors.up[{{ step }}]
+                            {% endfor %}
+                        END, 0
+                    ), -1) AS top
+                FROM (
+                    SELECT
+                        ARRAY[
+                            ends.i, s.heads[ends.i], s.heads[s.heads[ends.i]],
+                            s.heads[s.heads[s.heads[ends.i]]],
+                            s.heads[s.heads[s.heads[s.heads[ends.i]]]]
+                        ] AS up,
+                        ARRAY[
+                            s.heads[s.heads[s.heads[s.heads[ends.j]]]],
+                            s.heads[s.heads[s.heads[ends.j]]],
+                            s.heads[s.heads[ends.j]], s.heads[ends.j], ends.j
+                        ] AS down
+                    FROM (
+                        SELECT
+                            a.start + n.n / cardinality(y_words) AS i,
+                            b.start + n.n % cardinality(y_words) AS j
+                        FROM (
+                            SELECT generate_series(
+                                0, cardinality(x_words) * cardinality(y_words) - 1
+                            ) AS n
+                        ) AS n
+                        OFFSET 0
+                    ) AS ends
+                    OFFSET 0
+                ) AS ancestors
+                OFFSET 0
+            ) AS chain
+            OFFSET 0
+        ) AS meeting
+        OFFSET 0
+    ) AS walk
+    WHERE
+        s.id = any(among)
+        AND (a.start + cardinality(x_words) <= b.start OR b.start + cardinality(y_words) <= a.start);
+END;
+
+-- A route as text, such as X <nsubj< chased >obj> Y.
+CREATE OR REPLACE FUNCTION engine.path_text(route integer [])
+RETURNS TABLE (path text) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT 'X ' || string_agg(
+        concat(
+            step.arrow,
+            (SELECT l.label FROM store.edge_labels AS l WHERE l.id = route[1 + step.n]),
+            step.arrow,
+            ' ',
+            coalesce((SELECT w.word FROM store.words AS w WHERE w.id = route[5 + step.n]), 'Y')
+        ),
+        ' '
+    )
+    FROM (
+        SELECT
+            edge.n,
+            CASE WHEN edge.n <= route[1] THEN '<' ELSE '>' END AS arrow
+        FROM (SELECT generate_series(1, 4) AS n) AS edge
+        WHERE route[1 + edge.n] IS NOT NULL
+    ) AS step;
+END;
+
+-- What the sentences that hold a pair's words say about it. On request, its paths in each source.
+CREATE OR REPLACE FUNCTION engine.together(
+    x_words integer [], y_words integer [], among integer [], with_paths boolean,
+    OUT sentences integer, OUT paths integer,
+    OUT path_sources integer [], OUT path_texts text [], OUT path_sentences integer []
+)
+LANGUAGE plpgsql STABLE PARALLEL SAFE COST 10
+SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+BEGIN
+    SELECT
+        coalesce(sum(r.sentences) FILTER (WHERE r.is_total), 0),
+        count(DISTINCT r.route),
+        array_agg(r.source_id) FILTER (WHERE with_paths AND r.route IS NOT NULL),
+        array_agg((SELECT t.path FROM engine.path_text(r.route) AS t))
+        FILTER (WHERE with_paths AND r.route IS NOT NULL),
+        array_agg(r.sentences) FILTER (WHERE with_paths AND r.route IS NOT NULL)
+    INTO sentences, paths, path_sources, path_texts, path_sentences
+    FROM (
+        SELECT
+            source_id, route, count(DISTINCT sentence_id)::integer AS sentences,
+            grouping(route) = 1 AS is_total
+        FROM engine.routes(x_words, y_words, among)
+        GROUP BY source_id, ROLLUP (route)
+    ) AS r;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION engine.pattern(
+    x_words integer [], y_words integer [], x_sentences integer [], y_sentences integer [],
+    with_paths boolean
+)
+RETURNS TABLE (
+    {{ generate.declare("pattern") }},
+    path_sources integer [], path_texts text [], path_sentences integer []
+)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT
+        engine.indicator(x_words IS NULL),
+        engine.indicator(y_words IS NULL),
+        engine.indicator(shared.ids IS NOT NULL AND coalesce(found.sentences, 0) = 0),
+        coalesce(found.sentences, 0),
+        coalesce(found.paths, 0),
+        found.path_sources,
+        found.path_texts,
+        found.path_sentences
+    FROM (SELECT x_sentences & y_sentences AS ids OFFSET 0) AS shared
+    LEFT JOIN LATERAL (
+        SELECT t.*
+        FROM engine.together(x_words, y_words, shared.ids, with_paths) AS t
+        WHERE icount(shared.ids) > 0
+        OFFSET 0
+    ) AS found ON TRUE
+    WHERE EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'corpus')
+    OFFSET 0;
+END;
+
+CREATE OR REPLACE FUNCTION engine.pair_pattern(x text, y text, with_paths boolean)
+RETURNS TABLE (
+    {{ generate.declare("pattern") }},
+    path_sources integer [], path_texts text [], path_sentences integer []
+)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT pattern.*
+    FROM engine.normal_pair(x, y, NULL, NULL) AS p
+    LEFT JOIN (
+        engine.pattern_side(p.x) AS a
+        CROSS JOIN engine.pattern_side(p.y) AS b
+        CROSS JOIN engine.pattern(
+            a.word_ids, b.word_ids, a.sentence_ids, b.sentence_ids, with_paths
+        ) AS pattern
+    ) ON p.complete;
+END;
+
+CREATE OR REPLACE FUNCTION features.pattern(
+    x text, y text, tags_x text DEFAULT NULL, tags_y text DEFAULT NULL
+)
+RETURNS TABLE ({{ generate.declare("pattern") }}) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT {{ generate.select("pattern") }} FROM engine.pair_pattern(x, y, FALSE) AS pattern;
+END;
+{{ generate.comment_on_group("pattern") }};
+
+CREATE OR REPLACE FUNCTION features.paths(x text, y text)
+RETURNS TABLE (path text, sentences integer) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT
+        found.path,
+        sum(found.sentences)::integer
+    FROM (
+        SELECT
+            unnest(p.path_texts) COLLATE "C" AS path,
+            unnest(p.path_sentences) AS sentences
+        FROM engine.pair_pattern(x, y, TRUE) AS p
+    ) AS found
+    GROUP BY found.path
+    ORDER BY sum(found.sentences) DESC, found.path ASC;
+END;
+COMMENT ON FUNCTION features.paths(text, text) IS
+'The dependency paths from x to y, commonest first, with the number of sentences that have each.';

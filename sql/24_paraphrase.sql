@@ -1,0 +1,40 @@
+-- The paraphrase group. It has no sides: one index look-up finds a pair's rules.
+
+{% set rule_columns = generate.columns("paraphrase")[1:] %}
+
+CREATE OR REPLACE FUNCTION engine.paraphrase(phrase_x text, phrase_y text, tags_x text)
+RETURNS TABLE ({{ generate.declare("paraphrase") }}) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT
+        engine.indicator(best.fingerprint IS NOT NULL)
+        {% for column in rule_columns %}, best.{{ column.name[5:] }}{% endfor %}
+    FROM (VALUES (1)) AS one (n)
+    LEFT JOIN (
+        SELECT
+            r.fingerprint
+            {% for column in rule_columns %}, r.{{ column.name[5:] }}{% endfor %}
+        FROM store.ppdb_rules AS r
+        WHERE r.x = phrase_x AND r.y = phrase_y
+        ORDER BY
+            r.derived ASC,
+            r.lhs = tags_x DESC,
+            r.ppdb2_score DESC NULLS LAST,
+            r.neglogp_y_given_x_lhs ASC NULLS LAST,
+            r.lhs ASC,
+            r.fingerprint ASC
+        LIMIT 1
+    ) AS best ON TRUE
+    WHERE EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'ppdb')
+    OFFSET 0;
+END;
+
+CREATE OR REPLACE FUNCTION features.paraphrase(
+    x text, y text, tags_x text DEFAULT NULL, tags_y text DEFAULT NULL
+)
+RETURNS TABLE ({{ generate.declare("paraphrase") }}) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT {{ generate.select("paraphrase") }}
+    FROM engine.normal_pair(x, y, tags_x, NULL) AS p
+    LEFT JOIN engine.paraphrase(p.x, p.y, p.tags_x) AS paraphrase ON p.complete;
+END;
+{{ generate.comment_on_group("paraphrase") }};

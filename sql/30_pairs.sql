@@ -1,0 +1,175 @@
+-- All six groups together: for one pair, for the stored pairs, and for a batch.
+
+CREATE OR REPLACE FUNCTION features.pair(
+    x text, y text, tags_x text DEFAULT NULL, tags_y text DEFAULT NULL
+)
+RETURNS TABLE ({{ generate.declare() }}) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT {{ generate.select() }}
+    FROM
+        {% for group in generate.thesis() %}
+            features.{{ group }}(x, y, tags_x, tags_y) AS {{ group }}{{ "" if loop.last else "," }}
+        {% endfor %};
+END;
+COMMENT ON FUNCTION features.pair(text, text, text, text) IS
+'One row with the dense features of all six groups. features.catalog describes them.';
+
+-- features.pair for serving: a session plans it once, and one array is quicker to send and read.
+CREATE OR REPLACE FUNCTION engine.pair_values(x text, y text, tags_x text, tags_y text)
+RETURNS double precision [] LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    result double precision [];
+BEGIN
+    SELECT ARRAY[{% for column in generate.columns() %}{{ column.name }}{{ "" if loop.last else ", " }}{% endfor %}]::double precision []
+    INTO result
+    FROM features.pair(x, y, tags_x, tags_y);
+    RETURN result;
+END
+$$;
+
+-- DISTINCT ON proves that a group adds no rows, so the planner drops the groups a query ignores.
+CREATE OR REPLACE VIEW features.pairs AS
+SELECT
+    p.id,
+    p.x,
+    p.y,
+    p.tags_x,
+    p.tags_y,
+    {{ generate.select() }}
+FROM store.pairs AS p
+{% for group in generate.thesis() %}
+    LEFT JOIN LATERAL (
+        SELECT DISTINCT ON (p.id)
+            p.id,
+            g.*
+        FROM features.{{ group }}(p.x, p.y, p.tags_x, p.tags_y) AS g
+    ) AS {{ group }} ON p.id = {{ group }}.id
+{% endfor %};
+COMMENT ON VIEW features.pairs IS
+'Each pair in store.pairs with its dense features, computed when read.';
+COMMENT ON COLUMN features.pairs.id IS 'The row of store.pairs.';
+COMMENT ON COLUMN features.pairs.x IS 'The first phrase.';
+COMMENT ON COLUMN features.pairs.y IS 'The second phrase.';
+COMMENT ON COLUMN features.pairs.tags_x IS 'Penn tags of x, one for each word.';
+COMMENT ON COLUMN features.pairs.tags_y IS 'Penn tags of y, one for each word.';
+{{ generate.comment_on_columns("features.pairs") }};
+
+-- One row for each pair of the arrays, in no fixed order. Groups not chosen cost nothing.
+-- `sparse` names those of the chosen groups whose sparse features are wanted too.
+CREATE OR REPLACE FUNCTION engine.batch(
+    xs text [], ys text [], tags_xs text [], tags_ys text [],
+    chosen text [], sparse text [], min_count integer
+)
+RETURNS TABLE (
+    place bigint, x text, y text, tags_x text, tags_y text,
+    phrase_x text, phrase_y text, normal_tags_x text, normal_tags_y text,
+    sparse_names text [], sparse_values double precision [],
+    path_sources integer [], path_texts text [], path_sentences integer [],
+    {{ generate.declare() }}
+)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    WITH sides AS MATERIALIZED (
+        SELECT
+            p.*,
+            l.*,
+            w.*,
+            d.*,
+            o.*,
+            t.*
+        FROM (
+            SELECT
+                normal.*,
+                engine.stand_in(normal.phrase) AS stand_in
+            FROM (
+                SELECT
+                    distinct_phrases.given,
+                    engine.phrase(distinct_phrases.given) AS phrase
+                FROM (SELECT DISTINCT unnest(xs || ys) AS given) AS distinct_phrases
+                OFFSET 0
+            ) AS normal
+            OFFSET 0
+        ) AS p
+        LEFT JOIN engine.lexical_side(p.phrase) AS l ON 'lexical' = any(chosen)
+        LEFT JOIN engine.wordnet_side(p.phrase) AS w ON 'wordnet' = any(chosen)
+        LEFT JOIN engine.distributional_side(p.stand_in, min_count) AS d
+            ON 'distributional' = any(chosen)
+        LEFT JOIN engine.pattern_side(p.phrase) AS o ON 'pattern' = any(chosen)
+        LEFT JOIN engine.translation_side(p.phrase) AS t ON 'translation' = any(chosen)
+    )
+
+    SELECT
+        g.place,
+        g.x,
+        g.y,
+        g.tags_x,
+        g.tags_y,
+        a.phrase,
+        b.phrase,
+        g.normal_tags_x,
+        g.normal_tags_y,
+        CASE WHEN 'translation' = any(sparse) THEN translation.sparse_names END || indicators.names,
+        CASE WHEN 'translation' = any(sparse) THEN translation.sparse_values END
+        || array_fill(1::double precision, ARRAY[cardinality(indicators.names)]),
+        pattern.path_sources,
+        pattern.path_texts,
+        pattern.path_sentences,
+        {{ generate.select() }}
+    FROM (
+        SELECT
+            given.*,
+            engine.tags(given.tags_x) AS normal_tags_x,
+            engine.tags(given.tags_y) AS normal_tags_y
+        FROM unnest(xs, ys, tags_xs, tags_ys) WITH ORDINALITY AS given (x, y, tags_x, tags_y, place)
+        OFFSET 0
+    ) AS g
+    INNER JOIN sides AS a ON g.x = a.given
+    INNER JOIN sides AS b ON g.y = b.given
+    LEFT JOIN engine.lexical(
+        a.phrase, b.phrase, g.normal_tags_x, g.normal_tags_y,
+        a.letters, b.letters, a.placed, b.placed
+    ) AS lexical ON 'lexical' = any(chosen)
+    LEFT JOIN engine.paraphrase(a.phrase, b.phrase, g.normal_tags_x) AS paraphrase
+        ON 'paraphrase' = any(chosen)
+    LEFT JOIN engine.distributional(
+        a.keys, b.keys, a.counts, b.counts, a.total, b.total, a.squares, b.squares
+    ) AS distributional ON 'distributional' = any(chosen)
+    LEFT JOIN engine.pattern(
+        a.word_ids, b.word_ids, a.sentence_ids, b.sentence_ids, 'pattern' = any(sparse)
+    ) AS pattern ON 'pattern' = any(chosen)
+    LEFT JOIN engine.translation(a.phrase, b.phrase, a.hashes, b.hashes) AS translation
+        ON 'translation' = any(chosen)
+    LEFT JOIN LATERAL (
+        SELECT
+            CASE
+                WHEN 'lexical' = any(sparse) THEN engine.lexical_indicators(
+                    a.stand_in, b.stand_in, g.normal_tags_x, g.normal_tags_y
+                )
+            END || CASE
+                WHEN pattern.path_texts IS NULL THEN '{}'
+                ELSE ARRAY(
+                    SELECT DISTINCT 'path=' || unnest(pattern.path_texts) COLLATE "C"
+                )
+            END AS names
+        OFFSET 0
+    ) AS indicators ON cardinality(sparse) > 0
+    LEFT JOIN engine.wordnet(a.parts_of_speech, b.parts_of_speech, a.x_keys, b.y_keys) AS wordnet
+        ON 'wordnet' = any(chosen);
+END;
+
+CREATE OR REPLACE FUNCTION features.sparse(
+    x text, y text, tags_x text DEFAULT NULL, tags_y text DEFAULT NULL
+)
+RETURNS TABLE (name text, value double precision) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT
+        unnest(b.sparse_names),
+        unnest(b.sparse_values)
+    FROM engine.batch(
+        ARRAY[x], ARRAY[y], ARRAY[tags_x], ARRAY[tags_y],
+        '{lexical,pattern,translation}', '{lexical,pattern,translation}', 3
+    ) AS b;
+END;
+COMMENT ON FUNCTION features.sparse(text, text, text, text) IS
+'A pair''s sparse features that are not 0: words, tags, paths and shares by language.';
