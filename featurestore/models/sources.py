@@ -25,7 +25,9 @@ class Source(Base):
     derived: Mapped[bool] = mapped_column(
         server_default=false(), doc="Computed from other sources, not read from files."
     )
-    checksum: Mapped[str] = mapped_column(doc="SHA-256 of the content, after decompression.")
+    checksum: Mapped[str] = mapped_column(
+        doc="Its one file's, or the SHA-256 of its files' checksums."
+    )
     licence: Mapped[str | None] = mapped_column(doc="The data's licence, where one was given.")
     settings: Mapped[dict[str, Any]] = mapped_column(doc="The options that shaped its rows.")
     row_counts: Mapped[dict[str, Any]] = mapped_column(doc="How much it holds, by unit.")
@@ -43,7 +45,7 @@ class SourceFile(Base):
         ForeignKey(Source.id, ondelete="CASCADE"), primary_key=True, doc="The source."
     )
     checksum: Mapped[str] = mapped_column(
-        primary_key=True, doc="SHA-256 of the content, after decompression."
+        primary_key=True, doc="SHA-256 of the content, gunzipped and with Unix line ends."
     )
     name: Mapped[str] = mapped_column(doc="The file's name, without its folder.")
 

@@ -46,7 +46,7 @@ class Dictionary:
         rows = pa.table({"id": np.array(new_ids), self._column: pa.array(new, pa.string())})
         copy_binary(self._connection, self._table, rows)
         ids: Integers = np.fromiter(map(self._ids.__getitem__, distinct), np.int32, len(distinct))
-        return ids[np.asarray(texts.indices)]
+        return np.take(ids, np.asarray(texts.indices, np.int32))
 
     def _look_up(self, texts: list[str]) -> dict[str, int]:
         table, column = sql.Identifier(*self._table.split(".")), sql.Identifier(self._column)

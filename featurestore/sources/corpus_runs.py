@@ -69,8 +69,8 @@ class _Run:
 
     def is_full(self) -> bool:
         tokens = sum(len(heads) for heads, _, _ in self._tokens)
-        # Each distinct text costs more than its characters.
-        text = self._analyses.nbytes + 64 * len(self._analyses) + self._labels.characters
+        # An analysis is held whole and by field, and its word has an entry in a dict.
+        text = 2 * self._analyses.nbytes + 64 * len(self._analyses) + self._labels.characters
         return bool(tokens >= RUN_TOKENS or text >= RUN_TEXT_BYTES)
 
     def add(self, batches: list[Parses]) -> None:

@@ -138,7 +138,9 @@ def load_source(
             reading.advance = _advancing(options.progress, sum(map(disk_size, to_read)))
         source.row_counts = write(Load(connection, source.id, to_read, reading, notes))
         session.flush()
+        # The caller reads all of it after the session has closed.
         session.refresh(source)
+        session.refresh(source, ["files"])
     first_skipped = sorted(reading.first_skipped, key=lambda bad: (str(bad.path), bad.line or 0))
     return LoadResult(source, True, reading.skipped, first_skipped, notes)
 

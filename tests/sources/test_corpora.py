@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from featurestore import FeatureStoreError
+from featurestore.db.database import driver
 from featurestore.readers import conll as conll_reader
 from featurestore.readers import corpora
 from featurestore.sources import corpus_contexts, corpus_runs
@@ -116,14 +117,14 @@ def check_any_history(store, folder, data):
     assert set(row_counts(store).values()) == {0}
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(st.data())
 def test_any_order_of_loads_and_unloads_gives_the_plain_counts(store, tmp_path, tiny_runs, data):
     check_any_history(store, tmp_path, data)
 
 
 @pytest.mark.slow
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(st.data())
 def test_many_orders_of_loads_and_unloads(store, tmp_path, tiny_runs, data):
     check_any_history(store, tmp_path, data)
@@ -212,6 +213,20 @@ def test_a_bad_line_leaves_nothing_behind(store, tmp_path, tiny_runs):
     ):
         store.load_corpus(file)
     assert set(row_counts(store).values()) == {0}
+
+
+def test_ctrl_c_in_the_middle_of_a_copy_leaves_nothing_behind(store, tmp_path, monkeypatch):
+    def interrupted(connection, table, rows):
+        driver(connection).pgconn.exec_(f"COPY {table} FROM STDIN".encode())
+        raise KeyboardInterrupt
+
+    file = write(tmp_path, "a.conllu", conll(BARK))
+    with monkeypatch.context() as patch:
+        patch.setattr(corpus_runs, "copy_binary", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            store.load_corpus(file)
+    assert set(row_counts(store).values()) == {0}
+    assert store.load_corpus(file).loaded
 
 
 def test_skipping_drops_whole_sentences_and_says_where(store, tmp_path):

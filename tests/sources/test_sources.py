@@ -53,6 +53,7 @@ def test_a_name_that_cannot_be_typed_is_refused(store, tmp_path, name):
 def test_the_same_content_changes_nothing_however_it_is_saved(store, tmp_path):
     first = store.load_corpus(write(tmp_path, "a.conllu", DOGS))
     assert first.source.checksum == hashlib.sha256(DOGS.encode()).hexdigest()
+    assert [file.name for file in first.source.files] == ["a.conllu"]
     windows = ("\ufeff" + DOGS.replace("\n", "\r\n")).encode()
     for content in (DOGS, gzip.compress(DOGS.encode()), windows):
         again = store.load_corpus(write(tmp_path, "copy.conllu", content), name="other")
@@ -116,6 +117,17 @@ def test_unloading_clears_every_table_of_that_source_alone(store, tmp_path):
         if "source_id" in table.columns
     }
     assert left["paths"] == set().union(*left.values()) == {(cats.id,)}
+
+
+def test_training_sets_outlive_their_sources(store, tmp_path):
+    store.load_corpus(write(tmp_path, "dogs.conllu", DOGS))
+    store.materialize("pets", [("dogs", "bark")])
+    before = query(store, "SELECT * FROM training.pets")
+    store.unload("dogs")
+    assert query(store, "SELECT * FROM training.pets") == before
+    assert query(store, "SELECT pat_sentences FROM training.pets") == [(1,)]
+    assert query(store, "SELECT name FROM store.training_set_sources") == [("dogs",)]
+    assert query(store, "SELECT count(*) FROM store.paths") == [(0,)]
 
 
 def test_unloading_an_unknown_name_suggests_a_near_one(store, tmp_path):
