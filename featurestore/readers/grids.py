@@ -200,6 +200,10 @@ def _quoted_rows(
     line = 1
     try:
         for cells in reader:
+            if reader.line_num > line and len(cells) > 1:
+                joined = delimiter.join(cells).split("\n")
+                if all(text.count(delimiter) == len(cells) - 1 for text in joined):
+                    raise csv.Error("it takes in whole rows")
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:

@@ -3,9 +3,10 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Number
 from typing import Any, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -88,7 +89,11 @@ def pair_table(columns: Mapping[str, Column]) -> pa.Table:
             arrays.append(text)
         else:
             optional = pc.if_else(pc.binary_length(trimmed).cast(pa.bool_()), trimmed, absent)
-            arrays.append(_split_names(optional) if role == "split" else optional)
+            if role == "split":
+                optional = _split_names(optional)
+            elif role == "label":  # One accent written in two ways must not make two classes.
+                optional = map_distinct(optional, partial(normalize, "NFC"), pa.string())
+            arrays.append(optional)
     return pa.Table.from_arrays(arrays, schema=PAIR_SCHEMA)
 
 

@@ -103,6 +103,8 @@ def _is_header(cells: list[str], below: Grid, choice: ColumnChoice) -> bool:
             return True
         # The pair (x, y) itself has a label that other rows have too.
         return not any(_recurs(cells[at], below.column(at)) for at in unnamed if not roles[at])
+    if ("x" in roles or "y" in roles) and all(roles) and len(set(roles)) > 1:
+        return True  # A header that lacks a side, which is reported as such.
     for at in unnamed:
         if roles[at] in ("label", "split") and not _recurs(cells[at], below.column(at)):
             # Among a column of words, "class" and "relation" are only two more.
