@@ -111,7 +111,7 @@ BEGIN ATOMIC
         g.normal_tags_y,
         CASE WHEN 'translation' = any(sparse) THEN translation.sparse_names END || indicators.names,
         CASE WHEN 'translation' = any(sparse) THEN translation.sparse_values END
-        || array_fill(1::double precision, ARRAY[cardinality(indicators.names)]),
+        || array_fill(1::double precision, ARRAY[coalesce(cardinality(indicators.names), 0)]),
         pattern.path_sources,
         pattern.path_texts,
         pattern.path_sentences,

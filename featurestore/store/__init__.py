@@ -27,4 +27,4 @@ class FeatureStore(
     """
 
     def __repr__(self) -> str:
-        return f"FeatureStore({self.engine.url.render_as_string(hide_password=True)!r})"
+        return f"FeatureStore({self.url!r})"
