@@ -1,1 +1,153 @@
-"""Trained classifiers, their scores and their predictions."""
+"""Trained classifiers, their scores and their predictions, and phrases' embeddings."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, Identity, Index, LargeBinary, Text, UniqueConstraint, func
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB, REAL
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from featurestore.models.base import Base, Count, Phrase
+from featurestore.models.training import SetVersion
+
+__all__ = [
+    "Ablation", "ClassScore", "Confusion", "Embedding", "ModelVersion", "ModelWeight", "Prediction",
+]  # fmt: skip
+
+
+class ModelVersion(Base):
+    """One immutable version of a relation classifier. It outlives its training set."""
+
+    __tablename__ = "models"
+    __table_args__ = (UniqueConstraint("name", "version"),)
+
+    id: Mapped[int] = mapped_column(Identity(), primary_key=True, doc="Never used twice.")
+    name: Mapped[str] = mapped_column(doc="The model's name, by default its set's.")
+    version: Mapped[int] = mapped_column(doc="From 1. The name alone means the highest.")
+    kind: Mapped[str] = mapped_column(doc="ensemble or linear.")
+    created_at: Mapped[datetime] = mapped_column(server_default=func.now(), doc="When it was made.")
+    set_id: Mapped[int | None] = mapped_column(
+        ForeignKey(SetVersion.id, ondelete="SET NULL"),
+        doc="The row of store.training_sets, or NULL once that has been dropped.",
+    )
+    set_name: Mapped[str] = mapped_column(doc="The set that it was trained on.")
+    set_version: Mapped[int] = mapped_column(doc="That set's version.")
+    seed: Mapped[Count] = mapped_column(doc="The seed of its random choices.")
+    labels: Mapped[list[str]] = mapped_column(
+        ARRAY(Text), doc="Its classes, in the order of its probabilities and weights."
+    )
+    columns: Mapped[list[str]] = mapped_column(doc="The dense features that it reads.")
+    groups: Mapped[list[dict[str, Any]]] = mapped_column(
+        JSONB, doc="The feature groups that it reads: the name, version and reads of each."
+    )
+    sources: Mapped[list[dict[str, Any]]] = mapped_column(
+        JSONB, doc="The sources behind them: name, kind, language, checksum, licence, settings."
+    )
+    set_lineage: Mapped[dict[str, Any]] = mapped_column(doc="What its set was made from.")
+    settings: Mapped[dict[str, Any]] = mapped_column(doc="Its options, encoder and chosen values.")
+    notes: Mapped[list[str]] = mapped_column(doc="What its maker was told, such as absent groups.")
+    intercepts: Mapped[list[float] | None] = mapped_column(
+        doc="A linear model's intercept for each class. store.model_weights has the rest."
+    )
+    parameters: Mapped[bytes] = mapped_column(
+        LargeBinary, deferred=True, doc="NumPy arrays of plain numbers, as an .npz file."
+    )
+
+    scores: Mapped[list["ClassScore"]] = relationship(passive_deletes=True)
+    confusions: Mapped[list["Confusion"]] = relationship(passive_deletes=True)
+    ablations: Mapped[list["Ablation"]] = relationship(passive_deletes=True)
+
+
+def _model_key() -> Mapped[int]:
+    return mapped_column(
+        ForeignKey(ModelVersion.id, ondelete="CASCADE"),
+        primary_key=True,
+        doc="The row of store.models.",
+    )
+
+
+class ClassScore(Base):
+    """How well a model finds one class. Weighted F1 is sum(f1 * support) / sum(support)."""
+
+    __tablename__ = "model_scores"
+
+    model_id: Mapped[int] = _model_key()
+    split: Mapped[str] = mapped_column(
+        primary_key=True, doc="test, val, or holdout: a part of train, for a set without val."
+    )
+    label: Mapped[Phrase] = mapped_column(primary_key=True, doc="The class.")
+    precision: Mapped[float] = mapped_column(doc="The share of its predictions that are right.")
+    recall: Mapped[float] = mapped_column(doc="The share of its pairs that were found.")
+    f1: Mapped[float] = mapped_column(doc="The harmonic mean of precision and recall.")
+    support: Mapped[Count] = mapped_column(doc="The split's pairs that have this label.")
+
+
+class Confusion(Base):
+    """A cell of a model's confusion matrix. Empty cells are included."""
+
+    __tablename__ = "model_confusions"
+
+    model_id: Mapped[int] = _model_key()
+    split: Mapped[str] = mapped_column(primary_key=True, doc="As in store.model_scores.")
+    label: Mapped[Phrase] = mapped_column(primary_key=True, doc="The true class.")
+    predicted: Mapped[Phrase] = mapped_column(primary_key=True, doc="The model's class.")
+    pairs: Mapped[Count] = mapped_column(doc="Pairs with this label and this prediction.")
+
+
+class Ablation(Base):
+    """What a group of features adds to a model."""
+
+    __tablename__ = "model_ablations"
+
+    model_id: Mapped[int] = _model_key()
+    split: Mapped[str] = mapped_column(primary_key=True, doc="As in store.model_scores.")
+    group_name: Mapped[str] = mapped_column(primary_key=True, doc="The group that was left out.")
+    weighted_f1: Mapped[float] = mapped_column(doc="Weighted F1 after training without the group.")
+    change: Mapped[float] = mapped_column(
+        doc="That, less weighted F1 with every group. Below 0 if the group helps."
+    )
+
+
+class ModelWeight(Base):
+    """A linear model's weights for one feature."""
+
+    __tablename__ = "model_weights"
+
+    model_id: Mapped[int] = mapped_column(primary_key=True, doc="The row of store.models.")
+    feature: Mapped[Phrase] = mapped_column(primary_key=True, doc="A dense or sparse feature.")
+    weights: Mapped[list[float]] = mapped_column(doc="One for each of the model's labels.")
+
+
+class Prediction(Base):
+    """A model's verdict on one pair of a batch."""
+
+    __tablename__ = "predictions"
+
+    model_id: Mapped[int] = mapped_column(primary_key=True, doc="The row of store.models.")
+    batch: Mapped[Phrase] = mapped_column(
+        primary_key=True, doc="The set's split (val or test), ppdb, or a name given to `predict`."
+    )
+    row_id: Mapped[Count] = mapped_column(
+        primary_key=True, doc="Its place in the batch, from 0. For a split, the set's row_id."
+    )
+    x: Mapped[Phrase] = mapped_column(doc="The first phrase.")
+    y: Mapped[Phrase] = mapped_column(doc="The second phrase.")
+    tags_x: Mapped[str | None] = mapped_column(doc="Penn tags of x.")
+    tags_y: Mapped[str | None] = mapped_column(doc="Penn tags of y.")
+    label: Mapped[Phrase | None] = mapped_column(doc="The true class, if the input had one.")
+    predicted: Mapped[Phrase] = mapped_column(doc="The likeliest class.")
+    probability: Mapped[float] = mapped_column(doc="That class's probability.")
+    probabilities: Mapped[list[float]] = mapped_column(doc="One for each of the model's labels.")
+
+
+class Embedding(Base):
+    """A text's vector from a sentence encoder, kept so that it is computed once."""
+
+    __tablename__ = "embeddings"
+    # A hash index has no limit on a text's length. A text that is kept twice does no harm.
+    __table_args__ = (Index(None, "phrase", postgresql_using="hash"),)
+
+    id: Mapped[Count] = mapped_column(Identity(), primary_key=True, doc="In order of storing.")
+    encoder: Mapped[str] = mapped_column(doc="The checksum of the encoder's files.")
+    phrase: Mapped[Phrase] = mapped_column(doc="The text that was encoded.")
+    vector: Mapped[list[float]] = mapped_column(ARRAY(REAL), doc="Of length 1.")

@@ -3,9 +3,9 @@
 from sqlalchemy import Index, SmallInteger
 from sqlalchemy.orm import Mapped, mapped_column
 
-from featurestore.models.base import Base, Phrase, SourceId
+from featurestore.models.base import Base, Phrase, SmallIntegers, SourceId
 
-__all__ = ["Synset", "WordNetEntry", "WordNetPointer", "WordNetTerm"]
+__all__ = ["Synset", "WordNetEntry", "WordNetPointer", "WordNetTaxonomy", "WordNetTerm"]
 
 
 class Synset(Base):
@@ -57,6 +57,34 @@ class WordNetEntry(Base):
         doc="Ascending. A relation holds when x's x_keys and y's y_keys share one of its keys."
     )
     y_keys: Mapped[list[int]] = mapped_column(doc="Ascending. See x_keys.")
+
+
+class WordNetTaxonomy(Base):
+    """An entry's place in the hierarchy, and the words that define it."""
+
+    __tablename__ = "wordnet_taxonomy"
+
+    entry_id: Mapped[int] = mapped_column(
+        primary_key=True, autoincrement=False, doc="Its row of store.wordnet_entries."
+    )
+    source_id: Mapped[SourceId]
+    senses: Mapped[SmallIntegers] = mapped_column(
+        doc="Its numbers of noun, verb, adjective and adverb synsets."
+    )
+    ancestor_ids: Mapped[list[int]] = mapped_column(
+        doc="Its synsets and their hypernyms at any distance, ascending."
+    )
+    ancestor_places: Mapped[list[int]] = mapped_column(
+        doc="For each ancestor: sense << 16 | depth << 8 | steps. Steps are the fewest that lead "
+        "there, sense is the first that leads there, from 0, and a root has depth 1."
+    )
+    whole_ids: Mapped[list[int]] = mapped_column(
+        doc="The synsets that it is a member, part or substance of, at any distance, ascending."
+    )
+    form_ids: Mapped[list[int]] = mapped_column(doc="A number for each base form, ascending.")
+    gloss_ids: Mapped[list[int]] = mapped_column(
+        doc="The same numbers for the content words of its definitions, ascending."
+    )
 
 
 class WordNetTerm(Base):

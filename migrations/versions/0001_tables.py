@@ -62,6 +62,23 @@ def upgrade() -> None:
         postgresql_using="hash",
     )
     op.create_table(
+        "embeddings",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("encoder", sa.Text(), nullable=False),
+        sa.Column("phrase", sa.Text(collation="C"), nullable=False),
+        sa.Column("vector", postgresql.ARRAY(sa.REAL()), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("embeddings_pkey")),
+        schema="store",
+    )
+    op.create_index(
+        op.f("embeddings_phrase_idx"),
+        "embeddings",
+        ["phrase"],
+        unique=False,
+        schema="store",
+        postgresql_using="hash",
+    )
+    op.create_table(
         "feature_groups",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
@@ -79,6 +96,14 @@ def upgrade() -> None:
         sa.Column("source_id", sa.Integer(), nullable=False),
         sa.Column("count", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("word", "source_id", name=op.f("frequencies_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "model_weights",
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("feature", sa.Text(collation="C"), nullable=False),
+        sa.Column("weights", postgresql.ARRAY(sa.Double()), nullable=False),
+        sa.PrimaryKeyConstraint("model_id", "feature", name=op.f("model_weights_pkey")),
         schema="store",
     )
     op.create_table(
@@ -192,6 +217,22 @@ def upgrade() -> None:
         sa.Column("alignment", sa.Text(), nullable=True),
         sa.Column("other", postgresql.JSONB(), nullable=True),
         sa.PrimaryKeyConstraint("x", "y", "fingerprint", "source_id", name=op.f("ppdb_rules_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "predictions",
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("batch", sa.Text(collation="C"), nullable=False),
+        sa.Column("row_id", sa.BigInteger(), nullable=False),
+        sa.Column("x", sa.Text(collation="C"), nullable=False),
+        sa.Column("y", sa.Text(collation="C"), nullable=False),
+        sa.Column("tags_x", sa.Text(), nullable=True),
+        sa.Column("tags_y", sa.Text(), nullable=True),
+        sa.Column("label", sa.Text(collation="C"), nullable=True),
+        sa.Column("predicted", sa.Text(collation="C"), nullable=False),
+        sa.Column("probability", sa.Double(), nullable=False),
+        sa.Column("probabilities", postgresql.ARRAY(sa.Double()), nullable=False),
+        sa.PrimaryKeyConstraint("model_id", "batch", "row_id", name=op.f("predictions_pkey")),
         schema="store",
     )
     op.create_table(
@@ -338,6 +379,19 @@ def upgrade() -> None:
         schema="store",
     )
     op.create_table(
+        "wordnet_taxonomy",
+        sa.Column("entry_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("senses", postgresql.ARRAY(sa.SmallInteger()), nullable=False),
+        sa.Column("ancestor_ids", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("ancestor_places", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("whole_ids", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("form_ids", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("gloss_ids", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.PrimaryKeyConstraint("entry_id", name=op.f("wordnet_taxonomy_pkey")),
+        schema="store",
+    )
+    op.create_table(
         "wordnet_terms",
         sa.Column("term", sa.Text(collation="C"), nullable=False),
         sa.Column("source_id", sa.Integer(), nullable=False),
@@ -374,6 +428,41 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("name", name=op.f("feature_columns_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "models",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column(
+            "created_at",
+            sa.DateTime(timezone=True),
+            server_default=sa.text("now()"),
+            nullable=False,
+        ),
+        sa.Column("set_id", sa.Integer(), nullable=True),
+        sa.Column("set_name", sa.Text(), nullable=False),
+        sa.Column("set_version", sa.Integer(), nullable=False),
+        sa.Column("seed", sa.BigInteger(), nullable=False),
+        sa.Column("labels", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("columns", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("groups", postgresql.JSONB(), nullable=False),
+        sa.Column("sources", postgresql.JSONB(), nullable=False),
+        sa.Column("set_lineage", postgresql.JSONB(), nullable=False),
+        sa.Column("settings", postgresql.JSONB(), nullable=False),
+        sa.Column("notes", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("intercepts", postgresql.ARRAY(sa.Double()), nullable=True),
+        sa.Column("parameters", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["set_id"],
+            ["store.training_sets.id"],
+            name=op.f("models_set_id_fkey"),
+            ondelete="SET NULL",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("models_pkey")),
+        sa.UniqueConstraint("name", "version", name=op.f("models_name_version_key")),
         schema="store",
     )
     op.create_table(
@@ -423,6 +512,60 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("set_id", "name", name=op.f("training_set_sources_pkey")),
+        schema="store",
+    )
+    op.create_table(
+        "model_ablations",
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("split", sa.Text(), nullable=False),
+        sa.Column("group_name", sa.Text(), nullable=False),
+        sa.Column("weighted_f1", sa.Double(), nullable=False),
+        sa.Column("change", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["model_id"],
+            ["store.models.id"],
+            name=op.f("model_ablations_model_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint(
+            "model_id", "split", "group_name", name=op.f("model_ablations_pkey")
+        ),
+        schema="store",
+    )
+    op.create_table(
+        "model_confusions",
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("split", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(collation="C"), nullable=False),
+        sa.Column("predicted", sa.Text(collation="C"), nullable=False),
+        sa.Column("pairs", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["model_id"],
+            ["store.models.id"],
+            name=op.f("model_confusions_model_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint(
+            "model_id", "split", "label", "predicted", name=op.f("model_confusions_pkey")
+        ),
+        schema="store",
+    )
+    op.create_table(
+        "model_scores",
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("split", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(collation="C"), nullable=False),
+        sa.Column("precision", sa.Double(), nullable=False),
+        sa.Column("recall", sa.Double(), nullable=False),
+        sa.Column("f1", sa.Double(), nullable=False),
+        sa.Column("support", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["model_id"],
+            ["store.models.id"],
+            name=op.f("model_scores_model_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("model_id", "split", "label", name=op.f("model_scores_pkey")),
         schema="store",
     )
     for table, columns in {
