@@ -17,7 +17,6 @@ import pyarrow.compute as pc
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.outputs import replacing
 from featurestore.readers.files import PathLike
-from featurestore.readers.pair_columns import PairProblem, split_name
 
 _MATRIX_ROWS = 10_000
 _NUMBER = r"^[-+]?\d+(\.\d+)?([eE][-+]?\d{1,2})?$"
@@ -28,8 +27,6 @@ _FORMULA = r"^'*([\t\r\n]|[\s\pZ]*[-=+@＝＋－＠])"
 class Exportable(Protocol):
     """What an export needs of a training set."""
 
-    @property
-    def name(self) -> str: ...
     @property
     def columns(self) -> Sequence[str]: ...
     @property
@@ -59,31 +56,15 @@ def export(training_set: Exportable, path: PathLike, split: str | None = None) -
         raise FeatureStoreError(
             f"Cannot tell the format of {excerpt(target.name)}. End it in {', '.join(writers)}."
         )
-    try:
-        split = None if split is None else split_name(split)
-    except PairProblem as error:
-        raise FeatureStoreError(f"Cannot export: {error.problem}.") from None
     with replacing(target) as file:
         return write(training_set, split, file)
-
-
-def _batches(source: Exportable, split: str | None, sparse: bool = False) -> Iterator[pa.Table]:
-    """The batches that have rows. An empty export is a mistake, such as a split never made."""
-    empty = True
-    for batch in source.batches(split=split, sparse=sparse):
-        if len(batch):
-            empty = False
-            yield batch
-    if empty:
-        where = f" in its {split} split" if split else ""
-        raise FeatureStoreError(f"The training set {excerpt(source.name)} has no rows{where}.")
 
 
 def _matrices(source: Exportable, split: str | None) -> Iterator[tuple[pa.Table, Any]]:
     from featurestore.training.matrix import MatrixLayout
 
     layout = MatrixLayout(source.columns, source.vocabulary)
-    for batch in _batches(source, split, sparse=True):
+    for batch in source.batches(split=split, sparse=True):
         for start in range(0, len(batch), _MATRIX_ROWS):
             part = batch.slice(start, _MATRIX_ROWS)
             yield part, layout.to_csr(part)
@@ -107,7 +88,7 @@ def _write_parquet(source: Exportable, split: str | None, file: IO[bytes]) -> in
         "featurestore.columns": json.dumps(list(source.columns)),
     }
     return _write_tables(
-        _batches(source, split),
+        source.batches(split=split),
         lambda schema: ParquetWriter(file, schema.with_metadata(metadata), compression="zstd"),
     )
 
@@ -117,7 +98,7 @@ def _write_csv(source: Exportable, split: str | None, file: IO[bytes]) -> int:
 
     escaped = (
         pa.table([_not_formulas(column) for column in batch.columns], batch.column_names)
-        for batch in _batches(source, split)
+        for batch in source.batches(split=split)
     )
     return _write_tables(escaped, lambda schema: CSVWriter(file, schema))
 
