@@ -431,6 +431,48 @@ def upgrade() -> None:
         schema="store",
     )
     op.create_table(
+        "feature_summaries",
+        sa.Column("set_id", sa.Integer(), nullable=False),
+        sa.Column("feature", sa.Text(collation="C"), nullable=False),
+        sa.Column("split", sa.Text(collation="C"), nullable=False),
+        sa.Column("label_rank", sa.Integer(), nullable=False),
+        sa.Column("present", sa.BigInteger(), nullable=False),
+        sa.Column("nonzero", sa.BigInteger(), nullable=False),
+        sa.Column("mean", sa.Double(), nullable=True),
+        sa.Column("variance", sa.Double(), nullable=True),
+        sa.Column("minimum", sa.Double(), nullable=True),
+        sa.Column("maximum", sa.Double(), nullable=True),
+        sa.Column("bin_starts", postgresql.ARRAY(sa.Double()), nullable=False),
+        sa.Column("bin_ends", postgresql.ARRAY(sa.Double()), nullable=False),
+        sa.Column("bin_counts", postgresql.ARRAY(sa.BigInteger()), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["set_id"],
+            ["store.training_sets.id"],
+            name=op.f("feature_summaries_set_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint(
+            "set_id", "feature", "split", "label_rank", name=op.f("feature_summaries_pkey")
+        ),
+        schema="store",
+    )
+    op.create_table(
+        "label_summaries",
+        sa.Column("set_id", sa.Integer(), nullable=False),
+        sa.Column("split", sa.Text(collation="C"), nullable=False),
+        sa.Column("label", sa.Text(collation="C"), nullable=False),
+        sa.Column("label_rank", sa.Integer(), nullable=False),
+        sa.Column("pairs", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["set_id"],
+            ["store.training_sets.id"],
+            name=op.f("label_summaries_set_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("set_id", "split", "label_rank", name=op.f("label_summaries_pkey")),
+        schema="store",
+    )
+    op.create_table(
         "models",
         sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -463,6 +505,26 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("models_pkey")),
         sa.UniqueConstraint("name", "version", name=op.f("models_name_version_key")),
+        schema="store",
+    )
+    op.create_table(
+        "path_summaries",
+        sa.Column("set_id", sa.Integer(), nullable=False),
+        sa.Column("label_rank", sa.Integer(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("pairs", sa.BigInteger(), nullable=False),
+        sa.Column("path_pairs", sa.BigInteger(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("example_x", sa.Text(), nullable=False),
+        sa.Column("example_y", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["set_id"],
+            ["store.training_sets.id"],
+            name=op.f("path_summaries_set_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("set_id", "label_rank", "rank", name=op.f("path_summaries_pkey")),
         schema="store",
     )
     op.create_table(
