@@ -4,7 +4,7 @@
 --   * A body in RETURN or BEGIN ATOMIC form binds its names now, so it works on any search_path,
 --     and the planner inlines it into the caller's query.
 --   * PL/pgSQL keeps a rarely taken branch out of the caller's plan, and caches its own.
---   * OFFSET 0 stops a subquery from being merged upward, so its columns are computed once.
+--   * LIMIT ALL stops a subquery from being merged upward, so its columns are computed once.
 
 {% set unicode = generate.unicode_tables() %}
 -- Lower-case ASCII words with single spaces: most phrases need no more work.
@@ -85,7 +85,7 @@ BEGIN ATOMIC
         engine.tags(tags_x),
         engine.tags(tags_y),
         x IS NOT NULL AND y IS NOT NULL
-    OFFSET 0;
+    LIMIT ALL;
 END;
 
 CREATE OR REPLACE FUNCTION engine.ratio(numerator double precision, denominator double precision)

@@ -52,7 +52,7 @@ BEGIN ATOMIC
             engine.word_count(y) AS y_words,
             icount(x_letters & y_letters)::double precision AS shared_letters,
             least(icount(x_placed), icount(y_placed)) AS overlap
-        OFFSET 0
+        LIMIT ALL
     ) AS n;
 END;
 

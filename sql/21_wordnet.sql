@@ -21,7 +21,7 @@ BEGIN ATOMIC
     LEFT JOIN store.wordnet_entries AS e ON e.id = (
         SELECT t.entry_id FROM store.wordnet_terms AS t WHERE t.term = replace(phrase, ' ', '_')
     )
-    OFFSET 0;
+    LIMIT ALL;
 END;
 
 -- From the relations whose sets meet to those that hold, both with a bit for each relation.
@@ -69,9 +69,9 @@ BEGIN ATOMIC
             FROM (SELECT unnest(x_keys & y_keys) AS key) AS k
             HAVING EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'wordnet')
         ) AS met
-        OFFSET 0
+        LIMIT ALL
     ) AS v
-    OFFSET 0;
+    LIMIT ALL;
 END;
 
 CREATE OR REPLACE FUNCTION features.wordnet(

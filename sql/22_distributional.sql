@@ -44,7 +44,7 @@ BEGIN
     FROM (
         SELECT c.key, sum(c.count::double precision) AS count
         FROM unnest(own) AS w (id)
-        CROSS JOIN LATERAL (SELECT * FROM engine.contexts(w.id, min_count) OFFSET 0) AS c
+        CROSS JOIN LATERAL (SELECT * FROM engine.contexts(w.id, min_count) LIMIT ALL) AS c
         WHERE (c.key >> 32)::integer <> ALL(left_out)
         GROUP BY c.key
         ORDER BY c.key
@@ -75,7 +75,7 @@ BEGIN ATOMIC
         WHERE strpos(stand_in, ' ') > 0 OR min_count <> 3
         LIMIT 1
     ) AS v ON TRUE
-    OFFSET 0;
+    LIMIT ALL;
 END;
 
 -- The contexts that two vectors share. It walks the shorter one and searches the longer.
@@ -99,10 +99,10 @@ BEGIN ATOMIC
                 shorter.on_x,
                 unnest(CASE WHEN shorter.on_x THEN x_keys ELSE y_keys END) AS key,
                 generate_series(1, least(cardinality(x_keys), cardinality(y_keys))) AS place
-            FROM (SELECT cardinality(x_keys) <= cardinality(y_keys) AS on_x OFFSET 0) AS shorter
+            FROM (SELECT cardinality(x_keys) <= cardinality(y_keys) AS on_x LIMIT ALL) AS shorter
             WHERE cardinality(x_keys) > 0 AND cardinality(y_keys) > 0
         ) AS walk
-        OFFSET 0
+        LIMIT ALL
     ) AS found
     WHERE x_keys[found.x_place] = y_keys[found.y_place];
 END;
@@ -135,7 +135,7 @@ BEGIN ATOMIC
         FROM engine.shared_contexts(x_keys, y_keys, x_counts, y_counts) AS c
         HAVING EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'corpus')
     ) AS shared
-    OFFSET 0;
+    LIMIT ALL;
 END;
 
 CREATE OR REPLACE FUNCTION features.distributional(
@@ -150,7 +150,7 @@ BEGIN ATOMIC
             engine.stand_in(n.y) AS y,
             n.complete
         FROM engine.normal_pair(x, y, NULL, NULL) AS n
-        OFFSET 0
+        LIMIT ALL
     ) AS p
     LEFT JOIN (
         engine.distributional_side(p.x, 3) AS a

@@ -150,15 +150,15 @@ BEGIN ATOMIC
                                 0, cardinality(x_words) * cardinality(y_words) - 1
                             ) AS n
                         ) AS n
-                        OFFSET 0
+                        LIMIT ALL
                     ) AS ends
-                    OFFSET 0
+                    LIMIT ALL
                 ) AS ancestors
-                OFFSET 0
+                LIMIT ALL
             ) AS chain
-            OFFSET 0
+            LIMIT ALL
         ) AS meeting
-        OFFSET 0
+        LIMIT ALL
     ) AS walk
     WHERE
         s.id = any(among)
@@ -234,15 +234,15 @@ BEGIN ATOMIC
         found.path_sources,
         found.path_texts,
         found.path_sentences
-    FROM (SELECT x_sentences & y_sentences AS ids OFFSET 0) AS shared
+    FROM (SELECT x_sentences & y_sentences AS ids LIMIT ALL) AS shared
     LEFT JOIN LATERAL (
         SELECT t.*
         FROM engine.together(x_words, y_words, shared.ids, with_paths) AS t
         WHERE icount(shared.ids) > 0
-        OFFSET 0
+        LIMIT ALL
     ) AS found ON TRUE
     WHERE EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'corpus')
-    OFFSET 0;
+    LIMIT ALL;
 END;
 
 CREATE OR REPLACE FUNCTION engine.pair_pattern(x text, y text, with_paths boolean)

@@ -25,7 +25,7 @@ BEGIN ATOMIC
         LIMIT 1
     ) AS best ON TRUE
     WHERE EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'ppdb')
-    OFFSET 0;
+    LIMIT ALL;
 END;
 
 CREATE OR REPLACE FUNCTION features.paraphrase(

@@ -1,8 +1,8 @@
--- The translation group. Most pairs share no translation, which their sides' hashes show at once.
--- A match of hashes only leads to the exact count, so a collision changes no value.
+-- The translation group. Most pairs share no translation, which their sides' digests show at once.
+-- A match of digests only leads to the exact count, so a collision changes no value.
 
 CREATE OR REPLACE FUNCTION engine.translation_side(english text)
-RETURNS TABLE (hashes integer []) LANGUAGE sql STABLE PARALLEL SAFE
+RETURNS TABLE (digests integer []) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT uniq(sort(array_agg(hashtext(t.translation))))
     FROM store.translations AS t
@@ -58,7 +58,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION engine.translation(
-    x text, y text, x_hashes integer [], y_hashes integer []
+    x text, y text, x_digests integer [], y_digests integer []
 )
 RETURNS TABLE (
     {{ generate.declare("translation") }},
@@ -78,11 +78,11 @@ BEGIN ATOMIC
             FROM store.sources AS s
             WHERE s.kind = 'translations'
         )) AS shares
-        WHERE x_hashes && y_hashes
-        OFFSET 0
+        WHERE x_digests && y_digests
+        LIMIT ALL
     ) AS found ON TRUE
     WHERE EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'translations')
-    OFFSET 0;
+    LIMIT ALL;
 END;
 
 CREATE OR REPLACE FUNCTION features.translation(
@@ -95,7 +95,7 @@ BEGIN ATOMIC
     LEFT JOIN (
         engine.translation_side(p.x) AS a
         CROSS JOIN engine.translation_side(p.y) AS b
-        CROSS JOIN engine.translation(p.x, p.y, a.hashes, b.hashes) AS translation
+        CROSS JOIN engine.translation(p.x, p.y, a.digests, b.digests) AS translation
     ) ON p.complete;
 END;
 {{ generate.comment_on_group("translation") }};

@@ -86,10 +86,13 @@ BEGIN ATOMIC
                 SELECT
                     distinct_phrases.given,
                     engine.phrase(distinct_phrases.given) AS phrase
-                FROM (SELECT DISTINCT unnest(xs || ys) AS given) AS distinct_phrases
-                OFFSET 0
+                FROM (
+                    -- In the indexes' order, neighbouring look-ups share pages.
+                    SELECT DISTINCT unnest(xs || ys) COLLATE "C" AS given ORDER BY given
+                ) AS distinct_phrases
+                LIMIT ALL
             ) AS normal
-            OFFSET 0
+            LIMIT ALL
         ) AS p
         LEFT JOIN engine.lexical_side(p.phrase) AS l ON 'lexical' = any(chosen)
         LEFT JOIN engine.wordnet_side(p.phrase) AS w ON 'wordnet' = any(chosen)
@@ -122,7 +125,7 @@ BEGIN ATOMIC
             engine.tags(given.tags_x) AS normal_tags_x,
             engine.tags(given.tags_y) AS normal_tags_y
         FROM unnest(xs, ys, tags_xs, tags_ys) WITH ORDINALITY AS given (x, y, tags_x, tags_y, place)
-        OFFSET 0
+        LIMIT ALL
     ) AS g
     INNER JOIN sides AS a ON g.x = a.given
     INNER JOIN sides AS b ON g.y = b.given
@@ -138,7 +141,7 @@ BEGIN ATOMIC
     LEFT JOIN engine.pattern(
         a.word_ids, b.word_ids, a.sentence_ids, b.sentence_ids, 'pattern' = any(sparse)
     ) AS pattern ON 'pattern' = any(chosen)
-    LEFT JOIN engine.translation(a.phrase, b.phrase, a.hashes, b.hashes) AS translation
+    LEFT JOIN engine.translation(a.phrase, b.phrase, a.digests, b.digests) AS translation
         ON 'translation' = any(chosen)
     LEFT JOIN LATERAL (
         SELECT
@@ -152,7 +155,7 @@ BEGIN ATOMIC
                     SELECT DISTINCT 'path=' || unnest(pattern.path_texts) COLLATE "C"
                 )
             END AS names
-        OFFSET 0
+        LIMIT ALL
     ) AS indicators ON cardinality(sparse) > 0
     LEFT JOIN engine.wordnet(a.parts_of_speech, b.parts_of_speech, a.x_keys, b.y_keys) AS wordnet
         ON 'wordnet' = any(chosen);

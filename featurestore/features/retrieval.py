@@ -121,14 +121,15 @@ def vocabulary_query(
     ]
     return sql.SQL(
         """
-        WITH seen AS MATERIALIZED (
-            SELECT unnest(sparse_names) COLLATE "C" AS name, phrase_x, phrase_y FROM ({}) AS r
-        )
-        SELECT name FROM seen WHERE NOT starts_with(name, 'path=')
-        UNION
         SELECT name
-        FROM (SELECT DISTINCT * FROM seen WHERE starts_with(name, 'path=')) AS joined
-        GROUP BY name HAVING count(*) >= {}
+        FROM (
+            SELECT DISTINCT name,
+                   CASE WHEN name ^@ 'path=' THEN phrase_x || E'\\t' || phrase_y END AS joined
+            FROM (
+                SELECT unnest(sparse_names) COLLATE "C" AS name, phrase_x, phrase_y FROM ({}) AS r
+            ) AS seen
+        ) AS sightings
+        GROUP BY name HAVING count(joined) NOT BETWEEN 1 AND {} - 1
         UNION
         SELECT unnest({}::text[])
         """

@@ -1,6 +1,7 @@
 """Turn a finished build into a version of a training set, in one transaction."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from featurestore.features.selection import Selection
 from featurestore.models import SetGroup, SetSource, SetVersion
 from featurestore.training import relations
 from featurestore.training.build import Build
+from featurestore.training.summaries import Summaries, store_summaries, summarize
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,15 @@ class Draft:
 
 
 def publish(database: Database, connection: Connection, draft: Draft) -> int:
-    with connection.begin():
+    with ThreadPoolExecutor(1) as beside, connection.begin():
+        summaries = beside.submit(_summarize, database, draft)
         hold(connection, Lock.SETS)
         tune_for_batches(connection)
         relations.check_free(connection, draft.name)
         set_id, version = _record(connection, draft)
         _freeze_vocabulary(connection, set_id, draft)
         _keep_pairs_and_paths(connection, draft.build)
+        store_summaries(connection, set_id, summaries.result())
         seal = sql.SQL(_SEAL).format(
             build=draft.build.table,
             name=sql.Identifier(f"set_{set_id}"),
@@ -93,6 +97,12 @@ WHERE phrase_x IS NOT NULL
 ORDER BY 1, 2
 ON CONFLICT DO NOTHING
 """
+
+
+def _summarize(database: Database, draft: Draft) -> Summaries:
+    with database.begin() as connection:
+        tune_for_batches(connection)
+        return summarize(connection, draft.build.table, draft.selection.columns)
 
 
 def _record(connection: Connection, draft: Draft) -> tuple[int, int]:
