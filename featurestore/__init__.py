@@ -9,12 +9,21 @@ if TYPE_CHECKING:
     from featurestore.features.groups import feature_group
     from featurestore.store import FeatureStore
     from featurestore.training.training_set import TrainingSet
+    from featurestore.training.transformer import PairFeatures
 
-__all__ = ["FeatureStore", "FeatureStoreError", "InputError", "TrainingSet", "feature_group"]
+__all__ = [
+    "FeatureStore",
+    "FeatureStoreError",
+    "InputError",
+    "PairFeatures",
+    "TrainingSet",
+    "feature_group",
+]
 
 # Deferred, so that `featurestore --help` and featurestore.syntax never import SQLAlchemy.
 _HOMES = {
     "FeatureStore": "store",
+    "PairFeatures": "training.transformer",
     "TrainingSet": "training.training_set",
     "feature_group": "features.groups",
 }

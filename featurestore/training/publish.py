@@ -74,16 +74,20 @@ CREATE TRIGGER immutable BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON {table
 # The lock on sets makes this the only writer of paths, so ON CONFLICT and its cost are not needed.
 # Locking the sources waits out an unload, whose paths must not come back.
 _KEEP_PATHS = """
-INSERT INTO store.paths (x, y, source_id, path, sentences)
-SELECT * FROM (
-    SELECT DISTINCT phrase_x AS x, phrase_y AS y, unnest(path_sources) AS source_id,
-           unnest(path_texts), unnest(path_sentences)
+WITH missing AS MATERIALIZED (
+    SELECT DISTINCT ON (phrase_x, phrase_y)
+           phrase_x AS x, phrase_y AS y, path_sources, path_texts, path_sentences,
+           ARRAY(
+               SELECT DISTINCT p.source_id FROM store.paths AS p
+               WHERE p.x = phrase_x AND p.y = phrase_y
+           ) AS kept
     FROM {} WHERE path_texts IS NOT NULL
-) AS new
-WHERE source_id = ANY(ARRAY(SELECT id FROM store.sources WHERE kind = 'corpus' FOR KEY SHARE))
-  AND NOT EXISTS (
-      SELECT FROM store.paths AS p WHERE (p.x, p.y, p.source_id) = (new.x, new.y, new.source_id)
-  )
+)
+INSERT INTO store.paths (x, y, source_id, path, sentences)
+SELECT x, y, source_id, path, sentences
+FROM missing, unnest(path_sources, path_texts, path_sentences) AS p (source_id, path, sentences)
+WHERE source_id <> ALL(kept)
+  AND source_id = ANY(ARRAY(SELECT id FROM store.sources WHERE kind = 'corpus' FOR KEY SHARE))
 """
 
 # In key order, which is the index's cheapest. A key has room for 2,600 bytes.
