@@ -25,6 +25,11 @@ def core_count() -> int:
     return os.cpu_count() or 1
 
 
+def width(executor: Executor) -> int:
+    """The tasks that an executor runs at once. A cluster's may change while it works."""
+    return max(1, getattr(executor, "width", core_count()))
+
+
 def in_order(
     executor: Executor,
     function: Callable[[Task], Result],
@@ -33,11 +38,10 @@ def in_order(
 ) -> Iterator[Result]:
     """Like `executor.map`, but with at most `look_ahead` tasks drawn and not yet handed on."""
     pending: deque[Future[Result]] = deque()
-    look_ahead = look_ahead or 2 * core_count()
     try:
         for task in tasks:
             pending.append(executor.submit(function, task))
-            if len(pending) >= look_ahead:
+            while len(pending) >= (look_ahead or 2 * width(executor)):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -11,7 +11,7 @@ from featurestore.readers.parses import Integers
 
 # As a subquery, this costs an index probe for each text, however large the table is.
 _LOOK_UP = sql.SQL("""
-    SELECT array_agg((SELECT id FROM {table} WHERE {column} = wanted LIMIT 1) ORDER BY place)
+    SELECT array_agg((SELECT id FROM {table} WHERE {column} = wanted) ORDER BY place)
     FROM unnest(%b::text[]) WITH ORDINALITY AS given (wanted, place)
 """)
 
