@@ -9,10 +9,10 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from featurestore.db.binary_copy import copy_binary
-from featurestore.db.database import Database
+from featurestore.db.database import Database, driver
 from featurestore.errors import FeatureStoreError, InputError
 from featurestore.models import Source
 from featurestore.readers.files import PathLike
@@ -25,9 +25,11 @@ from featurestore.readers.wordnet import (
     staged_files,
 )
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
-from featurestore.sources.wordnet_keys import Entry, entry_keys
+from featurestore.sources.wordnet_keys import Entry, Sets, entry_keys
+from featurestore.sources.wordnet_taxonomy import taxonomy
 
-_TABLES = ("synsets", "wordnet_pointers", "wordnet_entries", "wordnet_terms")
+_TEXTS = pa.list_(pa.string())
+_TABLES = ("synsets", "wordnet_pointers", "wordnet_entries", "wordnet_taxonomy", "wordnet_terms")
 
 
 def load_wordnet(database: Database, folder: PathLike | None, options: LoadOptions) -> LoadResult:
@@ -50,15 +52,27 @@ def load_wordnet(database: Database, folder: PathLike | None, options: LoadOptio
                 tables = _tables(wordnet)
             for name, rows in zip(_TABLES, tables, strict=True):
                 source_ids = pa.repeat(load.source_id, rows.num_rows)
-                copy_binary(
-                    load.connection, f"store.{name}", rows.append_column("source_id", source_ids)
-                )
+                copy = _copy_as_text if name == "wordnet_taxonomy" else copy_binary
+                copy(load.connection, f"store.{name}", rows.append_column("source_id", source_ids))
             return {"synsets": len(wordnet.synsets), "pointers": len(wordnet.pointers)}
 
         # The copies are UTF-8, whatever the originals were.
         options = replace(options, name=options.name or "wordnet", encoding="utf-8")
         tables = [f"store.{name}" for name in _TABLES]
         return load_source(database, "wordnet", files, options, write, tables=tables)
+
+
+def _copy_as_text(connection: Connection, table: str, rows: pa.Table) -> None:
+    """Rows of numbers and lists of them. Binary COPY fails on a batch whose lists are all empty."""
+    fields = [
+        pc.binary_join_element_wise("{", pc.binary_join(column.cast(_TEXTS), ","), "}", "")
+        if pa.types.is_list(column.type)
+        else column.cast(pa.string())
+        for column in rows.columns
+    ]
+    statement = f"COPY {table} ({', '.join(rows.column_names)}) FROM STDIN"
+    with driver(connection).cursor().copy(statement.encode()) as copy:
+        copy.write("\n".join(pc.binary_join_element_wise(*fields, "\t").to_pylist()))
 
 
 def _refuse_a_second(load: Load) -> None:
@@ -90,10 +104,13 @@ def _tables(wordnet: WordNet) -> list[pa.Table]:
         entry_ids.setdefault(tuple([forms.get(term, ()) for forms in by_pos]), len(entry_ids))
         for term in terms
     ]
+    sets = Sets(wordnet)
+    entries = _entries(wordnet, sets, list(entry_ids))
     return [
         _numbered(wordnet.synsets, SynsetRecord._fields),
         _numbered(wordnet.pointers, PointerRecord._fields),
-        _entries(wordnet, list(entry_ids)),
+        entries,
+        taxonomy(wordnet, sets, list(entry_ids), entries["synset_ids"].combine_chunks()),
         pa.table({"term": terms, "entry_id": term_entries}),
     ]
 
@@ -112,7 +129,7 @@ def _numbered(records: Sequence[tuple[Any, ...]], fields: Sequence[str]) -> pa.T
     return pa.table(columns)
 
 
-def _entries(wordnet: WordNet, entries: list[Entry]) -> pa.Table:
+def _entries(wordnet: WordNet, sets: Sets, entries: list[Entry]) -> pa.Table:
     senses = [wordnet.senses[pos] for pos in PARTS_OF_SPEECH]
     synset_ids = [
         [
@@ -123,7 +140,7 @@ def _entries(wordnet: WordNet, entries: list[Entry]) -> pa.Table:
         ]
         for entry in entries
     ]
-    x_keys, y_keys = entry_keys(wordnet, entries)
+    x_keys, y_keys = entry_keys(wordnet, sets, entries)
     return pa.table(
         {
             "id": range(len(entries)),

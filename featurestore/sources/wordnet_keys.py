@@ -28,16 +28,17 @@ _CLOSED_POINTERS = (
 _ANY = len(PARTS_OF_SPEECH)
 
 
-def entry_keys(wordnet: WordNet, entries: Sequence[Entry]) -> tuple[pa.Array, pa.Array]:
+def entry_keys(
+    wordnet: WordNet, sets: "Sets", entries: Sequence[Entry]
+) -> tuple[pa.Array, pa.Array]:
     """The x keys and the y keys of each entry, ascending."""
-    sets = _Sets(wordnet)
     by_pos = [
         sets.of([entry[scope] for entry in entries], wordnet.senses[pos])
         for scope, pos in enumerate(PARTS_OF_SPEECH)
     ]
     x_keys, y_keys = [], []
-    for relation in by_pos[0]:
-        xs, ys = zip(*(sides[relation] for sides in by_pos), strict=True)
+    for name in by_pos[0]:
+        xs, ys = zip(*(sides[name] for sides in by_pos), strict=True)
         in_x, in_y = [_members(x) for x in xs], [_members(y) for y in ys]
         # A key is kept only if some entry has it on the other side. Under `any`, it is needed
         # only where it can join two parts of speech.
@@ -45,13 +46,13 @@ def entry_keys(wordnet: WordNet, entries: Sequence[Entry]) -> tuple[pa.Array, pa
         crossing = np.any([in_x[a] & in_y[b] for a, b in permutations(range(_ANY), 2)], axis=0)
         scopes.append((sum(xs[1:], xs[0]), sum(ys[1:], ys[0]), crossing))
         for scope, (x, y, useful) in enumerate(scopes):
-            code = scope * 16 + wordnet_relations().index(relation)
+            code = scope * 16 + wordnet_relations().index(name)
             x_keys.append(_keys(x, useful, code))
             y_keys.append(_keys(y, useful, code))
     return _by_entry(x_keys, len(entries)), _by_entry(y_keys, len(entries))
 
 
-class _Sets:
+class Sets:
     """The sets that the relations compare, for all entries at once."""
 
     def __init__(self, wordnet: WordNet) -> None:
@@ -60,7 +61,7 @@ class _Sets:
         lemmas = [synset.lemmas for synset in wordnet.synsets]
         names = dict.fromkeys(chain(*lemmas, *wordnet.senses.values()))
         self.names = {name: number for number, name in enumerate(names)}
-        self.lemmas = self._named(lemmas)
+        self.lemmas = self.named(lemmas)
         reach = {pointer: self._closure(pointer) for pointer in ("hypernym", *_CLOSED_POINTERS)}
         self.closures = {pointer: _without_diagonal(matrix) for pointer, matrix in reach.items()}
         # Two terms share an ancestor only if they share a top one: a root, or part of a cycle.
@@ -68,7 +69,7 @@ class _Sets:
         self.tops = self.closures["hypernym"].multiply(is_top).tocsr()
         self.tops.eliminate_zeros()
         self.links = {
-            pointer: _relation(
+            pointer: relation(
                 [
                     (step.synset_id, self.names[step.target_lemma])
                     for step in self.pointers
@@ -83,8 +84,8 @@ class _Sets:
         self, base_forms: Sequence[Sequence[str]], senses: dict[str, list[int]]
     ) -> dict[str, tuple[Relation, Relation]]:
         """For each relation, the set that an entry offers as x and the one it offers as y."""
-        bases = self._named(base_forms)
-        synsets = bases @ _relation(
+        bases = self.named(base_forms)
+        synsets = bases @ relation(
             [(self.names[form], synset) for form, ids in senses.items() for synset in ids],
             (len(self.names), self.synset_count),
         )
@@ -100,20 +101,23 @@ class _Sets:
             "derivation": (derived, forms + derived),
         } | {pointer: (synsets @ self.closures[pointer], synsets) for pointer in _CLOSED_POINTERS}
 
-    def _named(self, rows: Sequence[Iterable[str]]) -> Relation:
+    def named(self, rows: Sequence[Iterable[str]]) -> Relation:
         links = [(row, self.names[name]) for row, names in enumerate(rows) for name in names]
-        return _relation(links, (len(rows), len(self.names)))
+        return relation(links, (len(rows), len(self.names)))
+
+    def step(self, pointer: str) -> Relation:
+        links = [step[:2] for step in self.pointers if step.pointer == pointer]
+        return relation(links, (self.synset_count, self.synset_count))
 
     def _closure(self, pointer: str) -> Relation:
-        links = [step[:2] for step in self.pointers if step.pointer == pointer]
-        reached = new = step = _relation(links, (self.synset_count, self.synset_count))
+        reached = new = step = self.step(pointer)
         while new.nnz:
             new = (new @ step) > reached
             reached = reached + new
         return reached
 
 
-def _relation(links: Sequence[tuple[int, int]], shape: tuple[int, int]) -> Relation:
+def relation(links: Sequence[tuple[int, int]], shape: tuple[int, int]) -> Relation:
     rows, columns = np.array(links, dtype=np.int32).reshape(-1, 2).T
     return sparse.csr_array((np.ones(len(rows), dtype=bool), (rows, columns)), shape)
 

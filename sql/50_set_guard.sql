@@ -1,0 +1,16 @@
+-- A view is always read as it is now, and its rows as they were when the transaction began.
+-- So each set's views call this, or an older transaction would see some of a new version's rows.
+CREATE OR REPLACE FUNCTION engine.require_set(visible boolean)
+RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    IF NOT visible THEN
+        RAISE serialization_failure USING
+            MESSAGE = 'This version of the training set is newer than your transaction.',
+            HINT = 'Begin a new transaction, or read an earlier version.';
+    END IF;
+    RETURN true;
+END
+$$;
+
+COMMENT ON FUNCTION engine.require_set(boolean) IS
+'Refuses to show a training set to a transaction that began before it was made.';
