@@ -6,7 +6,7 @@
 
 -- A phrase's distinct characters, and its characters keyed by position, as sets for intarray.
 CREATE OR REPLACE FUNCTION engine.lexical_side(phrase text)
-RETURNS TABLE (letters integer [], placed integer []) LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURNS TABLE (letters integer[], placed integer[]) LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
         uniq(sort(array_agg(c.code))),
@@ -20,7 +20,7 @@ END;
 
 CREATE OR REPLACE FUNCTION engine.lexical(
     x text, y text, tags_x text, tags_y text,
-    x_letters integer [], y_letters integer [], x_placed integer [], y_placed integer []
+    x_letters integer[], y_letters integer[], x_placed integer[], y_placed integer[]
 )
 RETURNS TABLE ({{ generate.declare("lexical") }}) LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
@@ -59,7 +59,7 @@ END;
 CREATE OR REPLACE FUNCTION engine.lexical_indicators(
     x_stand_in text, y_stand_in text, tags_x text, tags_y text
 )
-RETURNS text [] LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURNS text[] LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN array_remove(
     ARRAY[
         'words=' || x_stand_in, 'words=' || nullif(y_stand_in, x_stand_in),

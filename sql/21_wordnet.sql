@@ -1,26 +1,25 @@
 -- The WordNet group. A key is member * 128 + scope * 16 + relation, where scopes 0 to 3 are the
 -- parts of speech and 4 joins two of them: see featurestore/sources/wordnet_keys.py.
 
-{% set relations = generate.wordnet_relations() %}
-{% macro bits(names) -%}
-    {%- set mask = namespace(value=0) -%}
-    {%- for name in names %}{% set mask.value = mask.value + 2 ** relations.index(name) %}{% endfor -%}
-    {{ mask.value }}
-{%- endmacro %}
+{% set bits = generate.wordnet_bits %}
 
 -- Always one row. Appending an empty array fetches a toasted one now, not once for each pair.
 CREATE OR REPLACE FUNCTION engine.wordnet_side(phrase text)
-RETURNS TABLE (parts_of_speech integer, x_keys integer [], y_keys integer [])
+RETURNS TABLE (parts_of_speech integer, x_keys integer[], y_keys integer[])
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
         coalesce(e.parts_of_speech::integer, 0),
-        e.x_keys || '{}'::integer [],
-        e.y_keys || '{}'::integer []
+        e.x_keys || '{}'::integer[],
+        e.y_keys || '{}'::integer[]
     FROM (VALUES (1)) AS one (n)
-    LEFT JOIN store.wordnet_entries AS e ON e.id = (
-        SELECT t.entry_id FROM store.wordnet_terms AS t WHERE t.term = replace(phrase, ' ', '_')
-    )
+    LEFT JOIN store.wordnet_entries AS e
+        ON
+            e.id = (
+                SELECT t.entry_id
+                FROM store.wordnet_terms AS t
+                WHERE t.term = replace(phrase, ' ', '_')
+            )
     LIMIT ALL;
 END;
 
@@ -39,17 +38,14 @@ RETURN CASE
 END::smallint;
 
 CREATE OR REPLACE FUNCTION engine.wordnet(
-    x_parts integer, y_parts integer, x_keys integer [], y_keys integer []
+    x_parts integer, y_parts integer, x_keys integer[], y_keys integer[]
 )
 RETURNS TABLE ({{ generate.declare("wordnet") }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        {% for scope in range(5) %}
-            {% set last_scope = loop.last %}
-            {% for relation in relations %}
-                v.scope{{ scope }} >> {{ loop.index0 }} & 1::smallint{{ "" if last_scope and loop.last else "," }}
-            {% endfor %}
-        {% endfor %}
+    {% for column in range(80) %}
+        v.scope{{ column // 16 }} >> {{ column % 16 }} & 1::smallint{{ "" if loop.last else "," }}
+    {% endfor %}
     FROM (
         SELECT
             {% for scope in range(4) %}

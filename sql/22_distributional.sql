@@ -28,7 +28,7 @@ END;
 -- The sum of a stand-in's distinct words' vectors. Among several words, less each other.
 CREATE OR REPLACE FUNCTION engine.summed_vector(
     stand_in text, min_count integer,
-    OUT keys bigint [], OUT counts bigint [],
+    OUT keys bigint[], OUT counts bigint[],
     OUT total double precision, OUT squares double precision
 )
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10
@@ -54,12 +54,12 @@ $$;
 
 -- Always one row, with empty arrays for a phrase that has no contexts.
 CREATE OR REPLACE FUNCTION engine.distributional_side(stand_in text, min_count integer)
-RETURNS TABLE (keys bigint [], counts bigint [], total double precision, squares double precision)
+RETURNS TABLE (keys bigint[], counts bigint[], total double precision, squares double precision)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        v.keys || '{}'::bigint [],
-        v.counts || '{}'::bigint [],
+        v.keys || '{}'::bigint[],
+        v.counts || '{}'::bigint[],
         coalesce(v.total, 0),
         coalesce(v.squares, 0)
     FROM (VALUES (1)) AS one (n)
@@ -80,7 +80,7 @@ END;
 
 -- The contexts that two vectors share. It walks the shorter one and searches the longer.
 CREATE OR REPLACE FUNCTION engine.shared_contexts(
-    x_keys bigint [], y_keys bigint [], x_counts bigint [], y_counts bigint []
+    x_keys bigint[], y_keys bigint[], x_counts bigint[], y_counts bigint[]
 )
 RETURNS TABLE (key bigint, x_count double precision, y_count double precision)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -108,7 +108,7 @@ BEGIN ATOMIC
 END;
 
 CREATE OR REPLACE FUNCTION engine.distributional(
-    x_keys bigint [], y_keys bigint [], x_counts bigint [], y_counts bigint [],
+    x_keys bigint[], y_keys bigint[], x_counts bigint[], y_counts bigint[],
     x_total double precision, y_total double precision,
     x_squares double precision, y_squares double precision
 )

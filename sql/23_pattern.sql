@@ -1,13 +1,13 @@
 -- The pattern group. Postings narrow a pair down to the sentences that hold all its words, and
 -- paths are then read off those sentences' arrays of heads.
 
-CREATE OR REPLACE AGGREGATE engine.concatenate (anycompatiblearray) (
-    SFUNC = array_cat, STYPE = anycompatiblearray, PARALLEL = SAFE
+CREATE OR REPLACE AGGREGATE engine.concatenate (anycompatiblearray)(
+    sfunc = array_cat, stype = anycompatiblearray, parallel = safe
 );
 
 -- Always one row, of NULLs for a word that no corpus has.
 CREATE OR REPLACE FUNCTION engine.word_sentences(form text)
-RETURNS TABLE (word_id integer, sentence_ids integer []) LANGUAGE sql STABLE PARALLEL SAFE
+RETURNS TABLE (word_id integer, sentence_ids integer[]) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
         min(p.word_id),
@@ -17,7 +17,7 @@ BEGIN ATOMIC
 END;
 
 -- Where a phrase's words stand side by side in a sentence.
-CREATE OR REPLACE FUNCTION engine.starts(sentence integer [], phrase integer [])
+CREATE OR REPLACE FUNCTION engine.starts(sentence integer[], phrase integer[])
 RETURNS TABLE (start integer) LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT first_word.start
@@ -29,7 +29,7 @@ END;
 
 -- The sentences that hold all of a phrase's words, or NULLs if the phrase itself never occurs.
 CREATE OR REPLACE FUNCTION engine.phrase_sentences(
-    phrase text, OUT word_ids integer [], OUT sentence_ids integer []
+    phrase text, OUT word_ids integer[], OUT sentence_ids integer[]
 )
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
@@ -62,7 +62,7 @@ $$;
 
 -- Always one row, of NULLs for a phrase that never occurs.
 CREATE OR REPLACE FUNCTION engine.pattern_side(phrase text)
-RETURNS TABLE (word_ids integer [], sentence_ids integer []) LANGUAGE sql STABLE PARALLEL SAFE
+RETURNS TABLE (word_ids integer[], sentence_ids integer[]) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
         CASE WHEN w.word_id IS NOT NULL THEN ARRAY[w.word_id] END,
@@ -78,11 +78,16 @@ BEGIN ATOMIC
     LIMIT 1;
 END;
 
+-- The node `steps` edges above a token. Above a root come 0 and then NULL.
+{% macro above(token, steps) -%}
+    {{ "s.heads[" * steps }}{{ token }}{{ "]" * steps }}
+{%- endmacro %}
+
 -- A row for each word of an occurrence of x with each word of a separate occurrence of y.
 -- The route between them is NULL if it breaks the rules for a path. Otherwise it holds the number
 -- of edges that lead up, the labels of 4 edges and the words of 3 inner nodes, padded with NULL.
-CREATE OR REPLACE FUNCTION engine.routes(x_words integer [], y_words integer [], among integer [])
-RETURNS TABLE (source_id integer, sentence_id integer, route integer [])
+CREATE OR REPLACE FUNCTION engine.routes(x_words integer[], y_words integer[], among integer[])
+RETURNS TABLE (source_id integer, sentence_id integer, route integer[])
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
@@ -94,91 +99,65 @@ BEGIN ATOMIC
                 AND NOT int4range(a.start, a.start + cardinality(x_words)) @> any(walk.inside)
                 AND NOT int4range(b.start, b.start + cardinality(y_words)) @> any(walk.inside)
                 THEN ARRAY[
-                    walk.rise,
-                    {% for edge in (1, 2, 3, 4) %}s.label_ids[walk.dependents[{{ edge }}]], {% endfor %}
-                    s.word_ids[walk.inside[1]], s.word_ids[walk.inside[2]], s.word_ids[walk.inside[3]]
+                    meeting.rise,
+                    s.label_ids[walk.dependents[1]], s.label_ids[walk.dependents[2]],
+                    s.label_ids[walk.dependents[3]], s.label_ids[walk.dependents[4]],
+                    s.word_ids[walk.inside[1]], s.word_ids[walk.inside[2]],
+                    s.word_ids[walk.inside[3]]
                 ]
         END
     FROM store.sentences AS s
     CROSS JOIN LATERAL engine.starts(s.word_ids, x_words) AS a
     CROSS JOIN LATERAL engine.starts(s.word_ids, y_words) AS b
+    CROSS JOIN LATERAL (SELECT generate_series(a.start, a.start + icount(x_words) - 1) AS i) AS x
+    CROSS JOIN LATERAL (SELECT generate_series(b.start, b.start + icount(y_words) - 1) AS j) AS y
     CROSS JOIN LATERAL (
         SELECT
-            meeting.up_place - 1 AS rise,
-            meeting.up[1:meeting.up_place - 1] || meeting.down[meeting.down_place + 1:5] AS dependents,
+            ARRAY[x.i {% for n in (1, 2, 3, 4) %}, {{ above("x.i", n) }}{% endfor %}] AS up,
+            ARRAY[{% for n in (4, 3, 2, 1) %}{{ above("y.j", n) }}, {% endfor %} y.j] AS down
+        LIMIT ALL
+    ) AS chain
+    CROSS JOIN LATERAL (
+        SELECT
             CASE
-                WHEN meeting.down_place = 5 THEN meeting.up[2:meeting.up_place - 1]
-                ELSE meeting.up[2:meeting.up_place] || meeting.down[meeting.down_place + 1:4]
-            END AS inside
-        FROM (
-            SELECT
-                chain.up,
-                chain.down,
-                array_position(chain.up, chain.top) AS up_place,
-                array_position(chain.down, chain.top) AS down_place
-            FROM (
-                -- Above a root come 0 and then NULL. Two trees of one sentence meet only at 0.
-                SELECT
-                    ancestors.up,
-                    ancestors.down,
-                    coalesce(nullif(
-                        CASE
-                            {% for step in (1, 2, 3, 4, 5) %}
-                                WHEN ancestors.up[{{ step }}] = any(ancestors.down)
-                                    THEN ancestors.up[{{ step }}]
-                            {% endfor %}
-                        END, 0
-                    ), -1) AS top
-                FROM (
-                    SELECT
-                        ARRAY[
-                            ends.i, s.heads[ends.i], s.heads[s.heads[ends.i]],
-                            s.heads[s.heads[s.heads[ends.i]]],
-                            s.heads[s.heads[s.heads[s.heads[ends.i]]]]
-                        ] AS up,
-                        ARRAY[
-                            s.heads[s.heads[s.heads[s.heads[ends.j]]]],
-                            s.heads[s.heads[s.heads[ends.j]]],
-                            s.heads[s.heads[ends.j]], s.heads[ends.j], ends.j
-                        ] AS down
-                    FROM (
-                        SELECT
-                            a.start + n.n / cardinality(y_words) AS i,
-                            b.start + n.n % cardinality(y_words) AS j
-                        FROM (
-                            SELECT generate_series(
-                                0, cardinality(x_words) * cardinality(y_words) - 1
-                            ) AS n
-                        ) AS n
-                        LIMIT ALL
-                    ) AS ends
-                    LIMIT ALL
-                ) AS ancestors
-                LIMIT ALL
-            ) AS chain
-            LIMIT ALL
-        ) AS meeting
+                {% for n in range(5) %}
+                    WHEN nullif(chain.up[{{ n + 1 }}], 0) = any(chain.down) THEN {{ n }}
+                {% endfor %}
+            END AS rise
+        LIMIT ALL
+    ) AS meeting
+    CROSS JOIN LATERAL (
+        SELECT chain.down[array_position(chain.down, chain.up[meeting.rise + 1]) + 1:5] AS descent
+        LIMIT ALL
+    ) AS rest
+    CROSS JOIN LATERAL (
+        SELECT
+            chain.up[1:meeting.rise] || rest.descent AS dependents,
+            (chain.up[2:meeting.rise + 1] || rest.descent)[
+                1:meeting.rise + cardinality(rest.descent) - 1
+            ] AS inside
         LIMIT ALL
     ) AS walk
     WHERE
         s.id = any(among)
-        AND (a.start + cardinality(x_words) <= b.start OR b.start + cardinality(y_words) <= a.start);
+        AND (a.start + icount(x_words) <= b.start OR b.start + icount(y_words) <= a.start);
 END;
 
 -- A route as text, such as X <nsubj< chased >obj> Y.
-CREATE OR REPLACE FUNCTION engine.path_text(route integer [])
+CREATE OR REPLACE FUNCTION engine.path_text(route integer[])
 RETURNS TABLE (path text) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT 'X ' || string_agg(
-        concat(
-            step.arrow,
-            (SELECT l.label FROM store.edge_labels AS l WHERE l.id = route[1 + step.n]),
-            step.arrow,
-            ' ',
-            coalesce((SELECT w.word FROM store.words AS w WHERE w.id = route[5 + step.n]), 'Y')
-        ),
-        ' '
-    )
+    SELECT
+        'X ' || string_agg(
+            concat(
+                step.arrow,
+                (SELECT l.label FROM store.edge_labels AS l WHERE l.id = route[1 + step.n]),
+                step.arrow,
+                ' ',
+                coalesce((SELECT w.word FROM store.words AS w WHERE w.id = route[5 + step.n]), 'Y')
+            ),
+            ' '
+        )
     FROM (
         SELECT
             edge.n,
@@ -190,9 +169,9 @@ END;
 
 -- What the sentences that hold a pair's words say about it. On request, its paths in each source.
 CREATE OR REPLACE FUNCTION engine.together(
-    x_words integer [], y_words integer [], among integer [], with_paths boolean,
+    x_words integer[], y_words integer[], among integer[], with_paths boolean,
     OUT sentences integer, OUT paths integer,
-    OUT path_sources integer [], OUT path_texts text [], OUT path_sentences integer []
+    OUT path_sources integer[], OUT path_texts text[], OUT path_sentences integer[]
 )
 LANGUAGE plpgsql STABLE PARALLEL SAFE COST 10
 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
@@ -216,12 +195,12 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION engine.pattern(
-    x_words integer [], y_words integer [], x_sentences integer [], y_sentences integer [],
+    x_words integer[], y_words integer[], x_sentences integer[], y_sentences integer[],
     with_paths boolean
 )
 RETURNS TABLE (
     {{ generate.declare("pattern") }},
-    path_sources integer [], path_texts text [], path_sentences integer []
+    path_sources integer[], path_texts text[], path_sentences integer[]
 )
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
@@ -248,7 +227,7 @@ END;
 CREATE OR REPLACE FUNCTION engine.pair_pattern(x text, y text, with_paths boolean)
 RETURNS TABLE (
     {{ generate.declare("pattern") }},
-    path_sources integer [], path_texts text [], path_sentences integer []
+    path_sources integer[], path_texts text[], path_sentences integer[]
 )
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC

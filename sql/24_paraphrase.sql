@@ -1,18 +1,16 @@
 -- The paraphrase group. It has no sides: one index look-up finds a pair's rules.
 
-{% set rule_columns = generate.columns("paraphrase")[1:] %}
-
 CREATE OR REPLACE FUNCTION engine.paraphrase(phrase_x text, phrase_y text, tags_x text)
 RETURNS TABLE ({{ generate.declare("paraphrase") }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        engine.indicator(best.fingerprint IS NOT NULL)
-        {% for column in rule_columns %}, best.{{ column.name[5:] }}{% endfor %}
+        engine.indicator(best.fingerprint IS NOT NULL),
+        {{ generate.rule_features("best") }}
     FROM (VALUES (1)) AS one (n)
     LEFT JOIN (
         SELECT
-            r.fingerprint
-            {% for column in rule_columns %}, r.{{ column.name[5:] }}{% endfor %}
+            r.fingerprint,
+            {{ generate.rule_features("r") }}
         FROM store.ppdb_rules AS r
         WHERE r.x = phrase_x AND r.y = phrase_y
         ORDER BY

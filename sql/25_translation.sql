@@ -2,7 +2,7 @@
 -- A match of digests only leads to the exact count, so a collision changes no value.
 
 CREATE OR REPLACE FUNCTION engine.translation_side(english text)
-RETURNS TABLE (digests integer []) LANGUAGE sql STABLE PARALLEL SAFE
+RETURNS TABLE (digests integer[]) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT uniq(sort(array_agg(hashtext(t.translation))))
     FROM store.translations AS t
@@ -11,11 +11,13 @@ END;
 
 CREATE OR REPLACE FUNCTION engine.translation_shares(
     x text, y text, language_count integer,
-    {% for column in generate.columns("translation") %}OUT {{ column.name }} {{ column.type }}, {% endfor %}
-    OUT sparse_names text [], OUT sparse_values double precision []
+    {% for column in generate.columns("translation") %}OUT {{ column.name }} {{ column.type }},
+    {% endfor %}
+    OUT sparse_names text[], OUT sparse_values double precision[]
 )
 LANGUAGE plpgsql STABLE PARALLEL SAFE COST 10
-SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+SET plan_cache_mode = force_generic_plan SET jit = off
+AS $$
 BEGIN
     SELECT
         {% for side in "xy" %}
@@ -58,26 +60,28 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION engine.translation(
-    x text, y text, x_digests integer [], y_digests integer []
+    x text, y text, x_digests integer[], y_digests integer[]
 )
 RETURNS TABLE (
     {{ generate.declare("translation") }},
-    sparse_names text [], sparse_values double precision []
+    sparse_names text[], sparse_values double precision[]
 )
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        {% for column in generate.columns("translation") %}coalesce(found.{{ column.name }}, 0), {% endfor %}
+        {% for column in generate.columns("translation") %}coalesce(found.{{ column.name }}, 0),
+        {% endfor %}
         found.sparse_names,
         found.sparse_values
     FROM (VALUES (1)) AS one (n)
     LEFT JOIN (
         SELECT shares.*
-        FROM engine.translation_shares(x, y, (
-            SELECT count(DISTINCT s.language)::integer
-            FROM store.sources AS s
-            WHERE s.kind = 'translations'
-        )) AS shares
+        FROM
+            engine.translation_shares(x, y, (
+                SELECT count(DISTINCT s.language)::integer
+                FROM store.sources AS s
+                WHERE s.kind = 'translations'
+            )) AS shares
         WHERE x_digests && y_digests
         LIMIT ALL
     ) AS found ON TRUE

@@ -7,17 +7,21 @@ RETURNS TABLE ({{ generate.declare() }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT {{ generate.select() }}
     FROM
-        {% for group in generate.thesis() %}
-            features.{{ group }}(x, y, tags_x, tags_y) AS {{ group }}{{ "" if loop.last else "," }}
-        {% endfor %};
+        features.lexical(x, y, tags_x, tags_y) AS lexical,
+        features.wordnet(x, y) AS wordnet,
+        features.distributional(x, y) AS distributional,
+        features.pattern(x, y) AS pattern,
+        features.paraphrase(x, y, tags_x) AS paraphrase,
+        features.translation(x, y) AS translation;
 END;
 COMMENT ON FUNCTION features.pair(text, text, text, text) IS
 'One row with the dense features of all six groups. features.catalog describes them.';
 
 -- features.pair for serving: a session plans it once, and one array is quicker to send and read.
 CREATE OR REPLACE FUNCTION engine.pair_values(x text, y text, tags_x text, tags_y text)
-RETURNS double precision [] LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+RETURNS double precision[] LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET plan_cache_mode = force_generic_plan SET jit = off
+AS $$
 DECLARE
     result double precision [];
 BEGIN
@@ -40,12 +44,10 @@ SELECT
 FROM store.pairs AS p
 {% for group in generate.thesis() %}
     LEFT JOIN LATERAL (
-        SELECT DISTINCT ON (p.id)
-            p.id,
-            g.*
+        SELECT DISTINCT ON (p.id) p.id, g.*
         FROM features.{{ group }}(p.x, p.y, p.tags_x, p.tags_y) AS g
     ) AS {{ group }} ON p.id = {{ group }}.id
-{% endfor %};
+{%- endfor %};
 COMMENT ON VIEW features.pairs IS
 'Each pair in store.pairs with its dense features, computed when read.';
 COMMENT ON COLUMN features.pairs.id IS 'The row of store.pairs.';
@@ -58,14 +60,14 @@ COMMENT ON COLUMN features.pairs.tags_y IS 'Penn tags of y, one for each word.';
 -- One row for each pair of the arrays, in no fixed order. Groups not chosen cost nothing.
 -- `sparse` names those of the chosen groups whose sparse features are wanted too.
 CREATE OR REPLACE FUNCTION engine.batch(
-    xs text [], ys text [], tags_xs text [], tags_ys text [],
-    chosen text [], sparse text [], min_count integer
+    xs text[], ys text[], tags_xs text[], tags_ys text[],
+    chosen text[], sparse text[], min_count integer
 )
 RETURNS TABLE (
     place bigint, x text, y text, tags_x text, tags_y text,
     phrase_x text, phrase_y text, normal_tags_x text, normal_tags_y text,
-    sparse_names text [], sparse_values double precision [],
-    path_sources integer [], path_texts text [], path_sentences integer [],
+    sparse_names text[], sparse_values double precision[],
+    path_sources integer[], path_texts text[], path_sentences integer[],
     {{ generate.declare() }}
 )
 LANGUAGE sql STABLE PARALLEL SAFE
@@ -151,7 +153,7 @@ BEGIN ATOMIC
                 )
             END || CASE
                 WHEN pattern.path_texts IS NULL THEN '{}'
-                ELSE ARRAY(
+                ELSE array(
                     SELECT DISTINCT 'path=' || unnest(pattern.path_texts) COLLATE "C"
                 )
             END AS names

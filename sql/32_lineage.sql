@@ -23,13 +23,14 @@ SELECT
     used.set_id,
     format('the %s source "%s" was unloaded', used.kind, used.name) AS reason
 FROM store.training_set_sources AS used
-WHERE NOT EXISTS (
-    SELECT 1
-    FROM store.sources AS s
-    WHERE
-        (s.kind, s.language, s.checksum, s.settings)
-        IS NOT DISTINCT FROM (used.kind, used.language, used.checksum, used.settings)
-)
+WHERE
+    NOT EXISTS (
+        SELECT 1
+        FROM store.sources AS s
+        WHERE
+            (s.kind, s.language, s.checksum, s.settings)
+            IS NOT DISTINCT FROM (used.kind, used.language, used.checksum, used.settings)
+    )
 UNION ALL
 SELECT
     t.id AS set_id,

@@ -12,9 +12,11 @@ __all__ = [
     "comment_on_group",
     "declare",
     "literal",
+    "rule_features",
     "select",
     "thesis",
     "unicode_tables",
+    "wordnet_bits",
     "wordnet_relations",
 ]
 
@@ -37,6 +39,16 @@ def select(*groups: str) -> str:
     return ", ".join(
         f"{name}.{column.name}" for name in groups or thesis() for column in columns(name)
     )
+
+
+def rule_features(relation: str) -> str:
+    """The columns of store.ppdb_rules that are features, in the group's order."""
+    features = columns("paraphrase")[1:]
+    return ", ".join(f"{relation}.{column.name.removeprefix('ppdb_')}" for column in features)
+
+
+def wordnet_bits(relations: Iterable[str]) -> int:
+    return sum(1 << wordnet_relations().index(name) for name in relations)
 
 
 def literal(text: str) -> str:
