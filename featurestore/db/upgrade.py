@@ -6,7 +6,7 @@ from sqlalchemy import Connection, text
 from sqlalchemy.exc import DBAPIError
 
 from featurestore.db.definitions import apply_definitions
-from featurestore.db.locks import Lock, hold
+from featurestore.db.locks import Lock, giving_way, hold
 from featurestore.db.schema import (
     EXTENSIONS,
     SCHEMA_ROOT,
@@ -47,7 +47,7 @@ def upgrade(connection: Connection, *, force: bool = True) -> str | None:
         _require_owner(connection, installed=state is not None)
         _install_extensions(connection, first=state is None)
         if state:
-            _apply(connection)
+            giving_way(connection, lambda: _apply(connection))
         else:
             _apply_beside_users_objects(connection)
     return state[0] if state else None

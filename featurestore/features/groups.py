@@ -1,13 +1,12 @@
 """Feature groups beyond the built-in SQL: users' SQL functions, and Python functions."""
 
-import hashlib
 import inspect
 import runpy
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
-from types import CodeType
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, text
@@ -16,6 +15,7 @@ from featurestore.db.catalog import Column, Group, builtin_files, builtin_groups
 from featurestore.db.locks import Lock, hold
 from featurestore.db.names import check_name
 from featurestore.errors import FeatureStoreError, InputError, excerpt
+from featurestore.features.user_code import blaming, code_version, source_file
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -41,6 +41,13 @@ class PythonGroup:
 
     group: Group
     function: Callable[..., Any]
+    follows_code: bool = False
+
+    def as_it_is_now(self) -> "PythonGroup":
+        """With its version taken again: helpers and constants may be defined after the function."""
+        if not self.follows_code:
+            return self
+        return replace(self, group=replace(self.group, version=code_version(self.function)))
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.function(*arguments, **keywords)
@@ -53,13 +60,19 @@ class PythonGroup:
 
         frame = pairs.select(["x", "y", "tags_x", "tags_y"]).to_pandas()
         extra = {"connection": connection} if _takes_connection(self.function) else {}
-        result = self.function(frame, **extra)
+        with blaming(f"The group {self.group.name!r}", source_file(self.function)):
+            result = self.function(frame, **extra)
+        if _is_reordered(result, pairs):
+            raise FeatureStoreError(
+                f"The group {self.group.name!r} returned the pairs in another order, under a new "
+                "index. Keep their order or their index."
+            )
         arrays = {}
         for name, sql_type, _ in self.group.columns:
             try:
                 values = result[name]
-                if hasattr(values, "iloc") and len(values) == len(frame):
-                    values = values.loc[range(len(frame))]  # The function may have sorted it.
+                if hasattr(values, "iloc") and len(values) == len(pairs):
+                    values = values.loc[range(len(pairs))]  # The function may have sorted it.
                 arrays[name] = pa.array(values, from_pandas=True).cast(ARROW_TYPES[sql_type])
             except (LookupError, TypeError, ValueError, pa.ArrowException) as error:
                 raise FeatureStoreError(
@@ -87,7 +100,7 @@ def feature_group(
     the `columns`, each declared as (bool, int or float, description). If it has a parameter named
     `connection`, it gets one that sees the same state of the store as the other groups, and it is
     taken to depend on every kind of source unless `reads` says which. `version` defaults to a hash
-    of its source code.
+    of its source code, with the constants and the functions of its own file that it names.
     """
 
     def decorate(function: Callable[..., Any]) -> PythonGroup:
@@ -100,13 +113,13 @@ def feature_group(
             declared.append(Column(column, _PYTHON_TYPES[spec[0]], spec[1]))
         default_reads = SOURCE_KINDS if _takes_connection(function) else ()
         group = Group(
-            name=name or function.__name__,
+            name=name or getattr(function, "__name__", ""),
             description=inspect.getdoc(function) or "",
             columns=tuple(declared),
-            version=str(version or _code_hash(function)),
+            version=code_version(function) if version is None else str(version),
             reads=tuple(default_reads if reads is None else reads),
         )
-        return PythonGroup(_checked(group), function)
+        return PythonGroup(_checked(group), function, follows_code=version is None)
 
     return decorate
 
@@ -114,9 +127,9 @@ def feature_group(
 def groups_in_file(file: "PathLike") -> list[PythonGroup]:
     if not Path(file).is_file():
         raise InputError(file, None, "no such file")
-    found = [
-        value for value in runpy.run_path(str(file)).values() if isinstance(value, PythonGroup)
-    ]
+    with blaming("Running your Python file", str(file)):
+        defined = runpy.run_path(str(file))
+    found = [value for value in defined.values() if isinstance(value, PythonGroup)]
     if not found:
         raise InputError(
             file, None, "expected a function decorated with @feature_group, found none"
@@ -182,7 +195,7 @@ def add_python_group(connection: Connection, group: PythonGroup) -> None:
         FROM store.feature_groups AS g JOIN store.feature_columns AS c ON c.group_name = g.name
         WHERE g.name = :name AND g.function IS NULL ORDER BY c.position
     """
-    new = group.group
+    new = group.as_it_is_now().group
     stored = [tuple(row) for row in connection.execute(text(query), {"name": new.name})]
     if stored != [(new.version, list(new.reads), new.description, *c) for c in new.columns]:
         add_group(connection, new)
@@ -242,14 +255,10 @@ def _takes_connection(function: Callable[..., Any]) -> bool:
     return "connection" in inspect.signature(function).parameters
 
 
-def _code_hash(function: Callable[..., Any]) -> str:
-    try:
-        code = inspect.getsource(function)
-    except OSError:  # Typed at a prompt.
-        code = _describe_code(function.__code__)
-    return hashlib.sha256(code.encode()).hexdigest()[:12]
-
-
-def _describe_code(code: CodeType) -> str:
-    constants = [_describe_code(c) if isinstance(c, CodeType) else c for c in code.co_consts]
-    return repr((code.co_code, code.co_names, constants))
+def _is_reordered(result: Any, pairs: "pa.Table") -> bool:
+    """Whether a DataFrame holds the pairs in an order that its index does not account for."""
+    if not (hasattr(result, "iloc") and {"x", "y"} <= set(result.keys())):
+        return False
+    given = list(zip(pairs["x"].to_pylist(), pairs["y"].to_pylist(), strict=True))
+    returned = list(zip(*(result[side].sort_index().tolist() for side in "xy"), strict=True))
+    return returned != given and Counter(returned) == Counter(given)

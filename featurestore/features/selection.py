@@ -127,7 +127,7 @@ def _find(
     if builtin := builtin_groups().get(name):
         return builtin if builtin.function else builtin_python_group(name)
     if name in python_groups:
-        return python_groups[name]
+        return python_groups[name].as_it_is_now()
     query = "SELECT name, function, reads FROM store.feature_groups"
     registered = {row.name: row for row in connection.execute(text(query))}
     if name not in registered:

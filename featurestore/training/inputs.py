@@ -93,6 +93,11 @@ def with_splits(
     given: GivenPairs, method: str, fractions: Sequence[float], seed: int
 ) -> GivenPairs:
     """The same pairs under seeded splits, in place of any that they came with."""
+    if held_out := given.description.keys() & {"val", "test"}:
+        raise FeatureStoreError(
+            f"Give the {min(held_out)} pairs or a method of splitting, not both: new splits would "
+            "put some of those pairs in training. To split all pairs anew, give them as one input."
+        )
     how = {"method": method, "fractions": list(fractions), "seed": seed}
     table = assign_splits(given.table, method, fractions, seed)
     return replace(given, table=table, description=given.description | {"split": how})
@@ -124,6 +129,8 @@ def _fetch(connection: Connection, query: Query | Executable) -> pa.Table:
         query = text(query.text.replace(":", "\\:"))
     result = connection.execute(query, execution_options={"yield_per": _ROWS_PER_FETCH})
     names, tables = list(result.keys()), [PAIR_SCHEMA.empty_table()]
+    if repeated := {name for name in names if names.count(name) > 1} & set(PAIR_COLUMNS):
+        raise FeatureStoreError(f"The query gives two columns named {min(repeated)}. Keep one.")
     for rows in result.partitions():
         try:
             tables.append(as_pair_table(dict(zip(names, zip(*rows, strict=True), strict=True))))

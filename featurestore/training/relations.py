@@ -8,6 +8,7 @@ from sqlalchemy import Connection, text
 
 from featurestore.db.catalog import Column
 from featurestore.db.database import driver
+from featurestore.db.locks import giving_way
 from featurestore.db.names import check_name
 from featurestore.errors import FeatureStoreError
 from featurestore.features.query import BY_PRODUCTS
@@ -61,6 +62,11 @@ def create_version_views(
 
 def point_at(connection: Connection, set_id: int, name: str, version: int) -> list[str]:
     """Make training.<name> show this version. Returns the columns that it keeps only as NULL."""
+    return giving_way(connection, lambda: show_version(connection, set_id, name, version))
+
+
+def show_version(connection: Connection, set_id: int, name: str, version: int) -> list[str]:
+    """As `point_at`, for a caller that gives way to readers itself."""
     features = stored_columns(connection, name, version)
     layout, replaceable = plan_latest(connection, name, features)
     grants = None if replaceable else _grants(connection, name)
@@ -102,11 +108,14 @@ def plan_latest(
 
 
 def check_free(connection: Connection, name: str) -> None:
-    """Refuse a new set whose views would replace somebody's own relation."""
+    """Refuse a version whose views would replace somebody's own relation."""
     query = """
         SELECT c.relname FROM pg_class AS c
         WHERE c.relnamespace = 'training'::regnamespace AND c.relname ~ :pattern
-          AND NOT EXISTS (SELECT FROM store.training_sets WHERE name = :name)
+          AND NOT EXISTS (
+              SELECT FROM store.training_sets AS t
+              WHERE t.name = :name AND c.relname ~ format('^%s(_v%s)?(_sparse)?$', name, version)
+          )
     """
     pattern = f"^{name}(_v[0-9]+)?(_sparse)?$"
     if taken := connection.scalar(text(query), {"name": name, "pattern": pattern}):
@@ -175,7 +184,10 @@ def _write_views(
         else sql.SQL("NULL::{} AS {}").format(sql.SQL(column.type), sql.Identifier(column.name))
         for column in layout
     )
-    dense = sql.SQL("SELECT {} FROM {}").format(outputs, rows_table(set_id))
+    rows = sql.SQL(
+        "{} WHERE engine.require_set(EXISTS (SELECT FROM store.training_sets WHERE id = {}))"
+    ).format(rows_table(set_id), set_id)
+    dense = sql.SQL("SELECT {} FROM {}").format(outputs, rows)
     sparse = sql.SQL(
         """
         SELECT r.row_id, r.name, r.value
@@ -184,7 +196,7 @@ def _write_views(
         ) AS r
         WHERE r.name IN (SELECT v.name FROM store.vocabulary AS v WHERE v.set_id = {})
         """
-    ).format(rows_table(set_id), set_id)
+    ).format(rows, set_id)
     statements = []
     for name, query, columns, kind in (
         (view, dense, layout, "pairs and dense features"),

@@ -9,7 +9,7 @@ from psycopg import sql
 from sqlalchemy import Connection, delete, select, text
 
 from featurestore.db.database import driver
-from featurestore.db.locks import Lock, hold
+from featurestore.db.locks import Lock, giving_way, hold
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.models import SetVersion, VocabularyEntry
 from featurestore.training import relations
@@ -44,7 +44,7 @@ class Comparison(NamedTuple):
 
 def split_name(name: str, version: int | None = None) -> tuple[str, int | None]:
     """`bless_v2` is version 2 of `bless`, as in SQL."""
-    if version is None and (match := re.fullmatch(r"(.+)_v(\d{1,9})", name)):
+    if version is None and (match := re.fullmatch(r"(.+)_v([0-9]{1,9})", str(name))):
         return match[1], int(match[2])
     return name, version
 
@@ -89,6 +89,8 @@ def drop(connection: Connection, name: str, version: int | None, all_versions: b
     find(connection, name, version)
     of_set = select(SetVersion.version, SetVersion.id).filter_by(name=name)
     ids: dict[int, int] = {row.version: row.id for row in connection.execute(of_set)}
+    if version is not None and all_versions:
+        raise FeatureStoreError(f"Name either one version or all versions of {name}, not both.")
     if version is None and len(ids) > 1 and not all_versions:
         raise FeatureStoreError(
             f"{name} has {len(ids)} versions. Name one, as {name}_v{max(ids)}, or ask for all "
@@ -96,14 +98,19 @@ def drop(connection: Connection, name: str, version: int | None, all_versions: b
         )
     dropped = sorted(ids) if version is None else [version]
     left = ids.keys() - dropped
-    if not left:
-        relations.drop_views(connection, name)
-    elif max(left) < max(dropped):
-        relations.point_at(connection, ids[max(left)], name, max(left))
+
+    def drop_relations() -> None:
+        if not left:
+            relations.drop_views(connection, name)
+        elif max(left) < max(dropped):
+            relations.show_version(connection, ids[max(left)], name, max(left))
+        for number in dropped:
+            relations.drop_views(connection, f"{name}_v{number}")
+            table = relations.rows_table(ids[number])
+            driver(connection).execute(sql.SQL("DROP TABLE IF EXISTS {}").format(table))
+
+    giving_way(connection, drop_relations)
     for number in dropped:
-        relations.drop_views(connection, f"{name}_v{number}")
-        table = relations.rows_table(ids[number])
-        driver(connection).execute(sql.SQL("DROP TABLE IF EXISTS {}").format(table))
         connection.execute(delete(VocabularyEntry).filter_by(set_id=ids[number]))
         connection.execute(delete(SetVersion).filter_by(id=ids[number]))
     return dropped
