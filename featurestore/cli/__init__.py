@@ -1,6 +1,5 @@
-"""The command line: arguments and display, and the one place where an error becomes a message."""
+"""The command line: arguments and display."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -16,7 +15,7 @@ from featurestore.cli import (
     syntax,
     training,
 )
-from featurestore.errors import FeatureStoreError
+from featurestore.cli.endings import run_to_the_end
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 load = typer.Typer(no_args_is_help=True, help="Load data into the store, as a named source.")
@@ -43,8 +42,4 @@ def choose_database(
 
 
 def main() -> None:
-    try:
-        app()
-    except FeatureStoreError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1)
+    run_to_the_end(app)

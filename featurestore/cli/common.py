@@ -10,7 +10,10 @@ import typer
 if TYPE_CHECKING:
     from featurestore.store import FeatureStore
 
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# With the characters that reverse the text after them, and the bytes of a name that is not UTF-8.
+_CONTROL_CHARACTERS = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
 
 
 def open_store(context: typer.Context) -> "FeatureStore":

@@ -15,7 +15,7 @@ from featurestore.db.embedded import EmbeddedServer
 from featurestore.db.failures import cannot_connect, explain
 from featurestore.db.schema import ensure_schema
 from featurestore.db.urls import given_url, url_text
-from featurestore.errors import FeatureStoreError
+from featurestore.errors import FeatureStoreError, excerpt
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
@@ -77,12 +77,16 @@ class Database:
         except DBAPIError as error:
             raise cannot_connect(error, self.engine.url) from None
         try:
-            with connection:
+            with connection, _hanging_up_if_interrupted(connection):
                 if self._borrowed:
                     _adapt(connection)
                 yield connection
         except (DBAPIError, psycopg.Error) as error:
             raise explain(error) from error
+        except UnicodeEncodeError as error:
+            raise FeatureStoreError(
+                f"{excerpt(error.object)} is not valid Unicode text."
+            ) from error
 
     @contextmanager
     def begin(self, *, snapshot: bool = False) -> Iterator[Connection]:
@@ -91,6 +95,7 @@ class Database:
         with (
             self.connect() as connection,
             connection.execution_options(isolation_level=level).begin(),
+            _hanging_up_if_interrupted(connection),
         ):
             yield connection
 
@@ -149,7 +154,7 @@ def _create_engine(url: URL) -> Engine:
     if "connect_timeout" not in url.query:
         options["connect_timeout"] = os.environ.get("PGCONNECT_TIMEOUT", "10")
     try:
-        return create_engine(
+        engine = create_engine(
             url.set(drivername="postgresql+psycopg"),
             connect_args={**options, "client_encoding": "UTF8"},
             pool_pre_ping=True,
@@ -157,6 +162,30 @@ def _create_engine(url: URL) -> Engine:
         )
     except ArgumentError as error:
         raise FeatureStoreError(f"The database URL cannot be used: {error}") from None
+    event.listen(engine, "connect", _watch_client)
+    return engine
+
+
+def _watch_client(session: Driver, _record: object) -> None:
+    """Have the server notice a client that is gone, and stop its work and free its locks."""
+    session.autocommit = True
+    # A server on Windows cannot.
+    with suppress(psycopg.errors.InvalidParameterValue):
+        session.execute(
+            "SET client_connection_check_interval = '1s'; SET tcp_keepalives_idle = 60; "
+            "SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6"
+        )
+    session.autocommit = False
+
+
+@contextmanager
+def _hanging_up_if_interrupted(connection: Connection) -> Iterator[None]:
+    """Ctrl-C can leave a statement half spoken, and no rollback gets past that."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        connection.invalidate()
+        raise
 
 
 def _restart(server: EmbeddedServer) -> Callable[..., None]:

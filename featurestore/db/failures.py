@@ -7,7 +7,8 @@ from sqlalchemy.exc import DBAPIError
 from featurestore.db.urls import url_text
 from featurestore.errors import FeatureStoreError
 
-_LOST = "Check that the server is running, and try again. Unfinished work was rolled back."
+# A connection may be lost just after its commit.
+_LOST = "The work was done whole or not at all. Check that the server is running, and try again."
 
 # A failure to connect has no SQLSTATE, only its text. The first match wins.
 _CONNECTING = {
