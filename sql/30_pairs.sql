@@ -90,7 +90,8 @@ BEGIN ATOMIC
                     engine.phrase(distinct_phrases.given) AS phrase
                 FROM (
                     -- In the indexes' order, neighbouring look-ups share pages.
-                    SELECT DISTINCT unnest(xs || ys) COLLATE "C" AS given ORDER BY given
+                    SELECT u.given FROM (SELECT DISTINCT unnest(xs || ys) AS given) AS u
+                    ORDER BY u.given COLLATE "C"
                 ) AS distinct_phrases
                 LIMIT ALL
             ) AS normal
