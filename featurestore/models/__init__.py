@@ -11,4 +11,5 @@ from featurestore.models.sources import *
 from featurestore.models.summaries import *
 from featurestore.models.training import *
 from featurestore.models.trees import *
+from featurestore.models.views import *
 from featurestore.models.wordnet import *

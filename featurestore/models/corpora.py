@@ -1,9 +1,14 @@
 """Parsed corpora: words, sentences and dependency contexts."""
 
+from typing import TYPE_CHECKING
+
 from sqlalchemy import Index
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from featurestore.models.base import Base, BigIntegers, Count, Phrase, SmallIntegers, SourceId
+
+if TYPE_CHECKING:
+    from featurestore.models import Context, Pair, PhraseTranslation, PpdbRule, WordCounts
 
 __all__ = ["Analysis", "ContextCounts", "ContextVector", "EdgeLabel", "Posting", "Sentence", "Word"]
 
@@ -20,6 +25,28 @@ class Word(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="From 1.")
     word: Mapped[Phrase] = mapped_column(doc="The form.")
+
+    counts: Mapped["WordCounts"] = relationship(
+        primaryjoin="Word.word == foreign(WordCounts.word)", viewonly=True
+    )
+    contexts: Mapped[list["Context"]] = relationship(
+        primaryjoin="Word.word == foreign(Context.word)",
+        order_by="[Context.count.desc(), Context.context]",
+        viewonly=True,
+    )
+    translations: Mapped[list["PhraseTranslation"]] = relationship(
+        primaryjoin="Word.word == foreign(PhraseTranslation.phrase)",
+        order_by="[PhraseTranslation.language, PhraseTranslation.translation]",
+        viewonly=True,
+    )
+    rules: Mapped[list["PpdbRule"]] = relationship(
+        primaryjoin="Word.word == foreign(PpdbRule.x)",
+        order_by="PpdbRule.ppdb2_score.desc().nulls_last()",
+        viewonly=True,
+    )
+    pairs: Mapped[list["Pair"]] = relationship(
+        primaryjoin="Word.word == foreign(Pair.x)", order_by="Pair.y", viewonly=True
+    )
 
 
 class EdgeLabel(Base):

@@ -6,6 +6,7 @@ from sqlalchemy import PrimaryKeyConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from featurestore.models.base import Base, Count, Phrase, SourceId
+from featurestore.models.sources import Source, by_source_id
 
 __all__ = ["Frequency", "PpdbRule", "Translation"]
 
@@ -18,6 +19,8 @@ class Frequency(Base):
     word: Mapped[Phrase] = mapped_column(primary_key=True, doc="In normal form.")
     source_id: Mapped[SourceId] = mapped_column(primary_key=True)
     count: Mapped[Count] = mapped_column(doc="Occurrences.")
+
+    source: Mapped[Source] = by_source_id("Frequency")
 
 
 class Translation(Base):
@@ -35,6 +38,8 @@ class Translation(Base):
     p_english: Mapped[float | None] = mapped_column(doc="A table's p(phrase | translation).")
     lex_foreign: Mapped[float | None] = mapped_column(doc="The lexical weight for p_foreign.")
     lex_english: Mapped[float | None] = mapped_column(doc="The lexical weight for p_english.")
+
+    source: Mapped[Source] = by_source_id("Translation")
 
 
 class PpdbRule(Base):
@@ -108,3 +113,5 @@ class PpdbRule(Base):
     other: Mapped[dict[str, Any] | None] = mapped_column(
         doc="The line's keys that have no column here, with their values."
     )
+
+    source: Mapped[Source] = by_source_id("PpdbRule")

@@ -3,9 +3,11 @@
 from typing import Any, ClassVar
 
 from sqlalchemy import BigInteger, CheckConstraint, Identity, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from featurestore.models.base import Base, Phrase, SourceId
+from featurestore.models.lexicons import PpdbRule
+from featurestore.models.sources import Source, by_source_id
 from featurestore.text import MAX_PHRASE_LENGTH
 
 __all__ = ["Pair", "Path"]
@@ -32,6 +34,17 @@ class Pair(Base):
     tags_x: Mapped[Phrase | None] = mapped_column(doc="Penn tags of x, one for each word.")
     tags_y: Mapped[Phrase | None] = mapped_column(doc="Penn tags of y, one for each word.")
 
+    paths: Mapped[list["Path"]] = relationship(
+        primaryjoin="and_(Pair.x == foreign(Path.x), Pair.y == foreign(Path.y))",
+        order_by="[Path.sentences.desc(), Path.path]",
+        viewonly=True,
+    )
+    rules: Mapped[list[PpdbRule]] = relationship(
+        primaryjoin="and_(Pair.x == foreign(PpdbRule.x), Pair.y == foreign(PpdbRule.y))",
+        order_by="PpdbRule.ppdb2_score.desc().nulls_last()",
+        viewonly=True,
+    )
+
 
 class Path(Base):
     """A dependency path that joins a training set's pair in one corpus."""
@@ -45,5 +58,11 @@ class Path(Base):
     source_id: Mapped[SourceId]
     path: Mapped[Phrase] = mapped_column(doc="From X to Y; arrows point to the dependent.")
     sentences: Mapped[int] = mapped_column(doc="Sentences of the source that have this path.")
+
+    source: Mapped[Source] = by_source_id("Path")
+    # One for each way in which the two phrases were tagged.
+    pairs: Mapped[list[Pair]] = relationship(
+        primaryjoin="and_(Path.x == foreign(Pair.x), Path.y == foreign(Pair.y))", viewonly=True
+    )
 
     __mapper_args__: ClassVar[Any] = {"primary_key": ["x", "y", "source_id", "path"]}  # type: ignore[misc]

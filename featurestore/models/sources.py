@@ -1,14 +1,22 @@
 """What has been loaded."""
 
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ForeignKey, Identity, false, func
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, Relationship, WriteOnlyMapped, mapped_column, relationship
 
 from featurestore.models.base import Base
 
+if TYPE_CHECKING:
+    from featurestore.models import Frequency, Path, PpdbRule, SetVersion, Translation
+
 __all__ = ["Source", "SourceFile"]
+
+
+def by_source_id(model: str) -> Relationship[Any]:
+    """The link between a source and a bulk table, which has no foreign key to infer it from."""
+    return relationship(primaryjoin=f"Source.id == foreign({model}.source_id)", viewonly=True)
 
 
 class Source(Base):
@@ -34,6 +42,21 @@ class Source(Base):
     loaded_at: Mapped[datetime] = mapped_column(server_default=func.now(), doc="When it loaded.")
 
     files: Mapped[list["SourceFile"]] = relationship(back_populates="source", passive_deletes=True)
+    # These may hold millions of rows, so each gives a query, by its select(), and not a list.
+    frequencies: WriteOnlyMapped["Frequency"] = by_source_id("Frequency")
+    paths: WriteOnlyMapped["Path"] = by_source_id("Path")
+    rules: WriteOnlyMapped["PpdbRule"] = by_source_id("PpdbRule")
+    translations: WriteOnlyMapped["Translation"] = by_source_id("Translation")
+    # A set's lineage knows a source by its content, as staleness does.
+    sets: Mapped[list["SetVersion"]] = relationship(
+        secondary="store.training_set_sources",
+        primaryjoin="and_(Source.checksum == foreign(SetSource.checksum), "
+        "Source.kind == SetSource.kind, Source.settings == SetSource.settings, "
+        "Source.language.is_not_distinct_from(SetSource.language))",
+        secondaryjoin="SetVersion.id == foreign(SetSource.set_id)",
+        order_by="SetVersion.id",
+        viewonly=True,
+    )
 
 
 class SourceFile(Base):
