@@ -1,0 +1,1 @@
+"""Dashboards for Apache Superset, and the same charts as one HTML page."""
