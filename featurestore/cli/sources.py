@@ -59,6 +59,9 @@ def corpus(
     ] = None,
     encoding: Encoding = "utf-8",
     skip_bad: SkipBad = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to parse on.")
+    ] = None,
 ) -> None:
     """Load a corpus: CoNLL-U, CoNLL-X, CoreNLP or Gigaword XML, bracketed trees, or plain text."""
     run_load(
@@ -70,6 +73,7 @@ def corpus(
         format=format,
         encoding=encoding,
         skip_bad=skip_bad,
+        scheduler=scheduler,
     )
 
 

@@ -24,6 +24,25 @@ PythonFiles = Annotated[
     list[Path] | None,
     typer.Option("--python", help="A Python file to run, for the feature groups that it defines."),
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        help="A Dask scheduler to work on, or `processes` for a local process on each core.",
+    ),
+]
+Replicas = Annotated[
+    list[str] | None,
+    typer.Option(metavar="URL", help="A streaming replica to compute on. Repeat it for several."),
+]
+Resume = Annotated[
+    bool | None,
+    typer.Option(
+        "--resume/--no-resume",
+        help="Keep an interrupted run's rows, and carry on from them. By default, long runs "
+        "without groups of your own do.",
+    ),
+]
 
 
 def store_with_groups(context: typer.Context, files: list[Path] | None) -> "FeatureStore":
@@ -67,6 +86,9 @@ def materialize(
     min_context_count: Annotated[int, typer.Option(help="Sightings that a context needs.")] = 3,
     min_path_pairs: Annotated[int, typer.Option(help="Training pairs that a path needs.")] = 5,
     python: PythonFiles = None,
+    scheduler: Scheduler = None,
+    replica: Replicas = None,
+    resume: Resume = None,
 ) -> None:
     """Compute the features of labelled pairs, and store them as a training set."""
     store = store_with_groups(context, python)
@@ -90,6 +112,9 @@ def materialize(
             min_context_count=min_context_count,
             min_path_pairs=min_path_pairs,
             progress=progress,
+            scheduler=scheduler,
+            replicas=replica or (),
+            resume=resume,
         )
     describe(made)
 
@@ -186,9 +211,7 @@ def compare(context: typer.Context, before: SetName, after: SetName) -> None:
     say(f"{result.shared_pairs:,} pairs are in both. {len(differing)} dense features differ.")
     if differing:
         print_table(("feature", "status", "pairs changed", "mean before", "mean after"), differing)
-    say(
-        f"Sparse: {len(result.sparse_added):,} added, {len(result.sparse_removed):,} removed."
-    )
+    say(f"Sparse: {len(result.sparse_added):,} added, {len(result.sparse_removed):,} removed.")
 
 
 @sets.command()

@@ -112,7 +112,7 @@ def _field(column: pa.Array, oid: int) -> list[pa.Array]:
 def _pack(*numbers: npt.NDArray[Any]) -> pa.Array:
     """For each row, its numbers in network byte order."""
     layout = np.dtype([("", part.dtype.newbyteorder(">")) for part in numbers])
-    records = np.empty(max(part.size for part in numbers), layout)
+    records = np.empty(np.broadcast_shapes(*(part.shape for part in numbers)), layout)
     for name, part in zip(layout.names or (), numbers, strict=True):
         records[name] = part
     offsets = np.arange(0, records.nbytes + 1, layout.itemsize, dtype=np.int32)

@@ -1,8 +1,10 @@
 """Features for many pairs, as Arrow tables."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+import threading
+from collections.abc import Callable, Generator, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -28,10 +30,18 @@ SPARSE_FIELDS = (
 # Each chunk makes its phrases' sides anew, so chunks are large; but all workers should be busy.
 MAX_CHUNK_ROWS = 16_384
 _MIN_CHUNK_ROWS = 256
+_one_python_group_at_a_time = threading.Lock()
+
+Result = TypeVar("Result")
 
 
-def chunk_size(row_count: int) -> int:
-    workers = worker_count()
+class Chunk(NamedTuple):
+    first_row: int
+    pairs: pa.Table
+
+
+def chunk_size(row_count: int, workers: int | None = None) -> int:
+    workers = workers or worker_count()
     rounds = -(-row_count // (workers * MAX_CHUNK_ROWS)) or 1
     return max(_MIN_CHUNK_ROWS, -(-row_count // (workers * rounds)))
 
@@ -43,22 +53,57 @@ def row_place(row: int) -> str:
 def compute(snapshot: Snapshot, selection: Selection, pairs: pa.Table) -> pa.Table:
     """One row for each pair, in order: the dense columns, then any sparse names and values."""
     check_lengths(pairs, selection, row_place)
-    size = chunk_size(len(pairs))
-
-    def chunks() -> Iterator[pa.Table]:
-        for start in range(0, len(pairs), size):
-            chunk = pairs.select(PAIR).slice(start, size)
-            yield with_python_values(snapshot.connection, selection, chunk)
-
-    def work(connection: Connection, chunk: pa.Table) -> pa.Table:
-        return compute_chunk(connection, selection, chunk)
-
     if not len(pairs):
         sparse = SPARSE_FIELDS if selection.sparse else ()
         return pa.schema([*fields(selection.columns), *sparse]).empty_table()
-    if len(pairs) <= size:
-        return work(snapshot.connection, next(chunks()))
-    return pa.concat_tables(snapshot.map(work, chunks()))
+    pairs, size = pairs.select(PAIR), chunk_size(len(pairs), snapshot.width)
+    if len(pairs) <= size and not (snapshot.executor or snapshot.replicas):
+        chunk = with_python_values(snapshot.connection, selection, pairs)
+        return compute_chunk(snapshot.connection, selection, chunk)
+
+    def work(connection: Connection, chunk: Chunk) -> pa.Table:
+        return compute_chunk(connection, selection, chunk.pairs)
+
+    starts = range(0, len(pairs), size)
+    return pa.concat_tables(map_chunks(snapshot, selection, work, pairs, starts, size))
+
+
+def map_chunks(
+    snapshot: Snapshot,
+    selection: Selection,
+    work: Callable[[Connection, Chunk], Result],
+    pairs: pa.Table,
+    starts: Iterable[int],
+    size: int,
+) -> Generator[Result, None, None]:
+    """What `work` makes of the chunks at `starts`, once they have their Python groups' values."""
+    if any(g.origin == "user" and (g.function or g.reads) for g in selection.groups):
+        snapshot = snapshot.with_one_reader()
+
+    def completed(connection: Connection, chunk: Chunk) -> Chunk:
+        return chunk._replace(pairs=with_python_values(connection, selection, chunk.pairs))
+
+    chunks = (Chunk(start, _copy(pairs.slice(start, size))) for start in starts)
+    if snapshot.executor:
+        return snapshot.map(partial(_in_worker, completed, work), chunks)
+    # Users' functions need not be thread-safe, so this thread runs them while others run the SQL.
+    return snapshot.map(work, (completed(snapshot.readers[0].connection, c) for c in chunks))
+
+
+def _copy(rows: pa.Table) -> pa.Table:
+    """A slice without the rest of its table, all of which pickling would send along."""
+    return rows.take(np.arange(len(rows)))
+
+
+def _in_worker(
+    completed: Callable[[Connection, Chunk], Chunk],
+    work: Callable[[Connection, Chunk], Result],
+    connection: Connection,
+    chunk: Chunk,
+) -> Result:
+    with _one_python_group_at_a_time:
+        chunk = completed(connection, chunk)
+    return work(connection, chunk)
 
 
 def compute_chunk(connection: Connection, selection: Selection, chunk: pa.Table) -> pa.Table:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from operator import call
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import Connection, text
 
+from featurestore.cluster import Scheduler, executor_for
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.readers.corpora import (
@@ -48,10 +49,9 @@ def load_corpus(
     options: LoadOptions,
     format: str | None = None,
     model: PathLike | None = None,
-    executor: Executor | None = None,
-    look_ahead: int | None = None,
+    scheduler: Scheduler = None,
 ) -> LoadResult:
-    """Load files as one corpus. `executor` parses, with up to `look_ahead` tasks under way."""
+    """Load files as one corpus. They are parsed on `scheduler`, or else on this machine."""
     found = find_files(paths)
     files = without_companions(found)
     formats = _formats(files, format, options.encoding, model is not None)
@@ -60,12 +60,11 @@ def load_corpus(
     model_name = os.path.abspath(model) if model and os.path.isdir(model) else str(model)
 
     threads = min(core_count(), _MAX_THREADS)
-    if not executor and not text_format:
-        look_ahead = 2 * threads
+    look_ahead = 2 * threads if scheduler is None and not text_format else None
 
     with ExitStack() as stack:
         # Arrow and NumPy let threads run side by side. spaCy does not.
-        parser = executor or stack.enter_context(
+        parser = stack.enter_context(executor_for(scheduler)) or stack.enter_context(
             processes() if text_format else ThreadPoolExecutor(threads)
         )
         settings = {}

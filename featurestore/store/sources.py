@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 from featurestore.store.base import Connected
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
+    from featurestore.cluster import Scheduler
     from featurestore.models import Source
     from featurestore.readers.files import PathLike, Paths
     from featurestore.sources.loading import LoadResult, Progress
@@ -41,18 +40,19 @@ class SourceMethods(Connected):
         encoding: str = "utf-8",
         skip_bad: bool = False,
         progress: "Progress | None" = None,
-        executor: "Executor | None" = None,
+        scheduler: "Scheduler" = None,
     ) -> "LoadResult":
         """Load files or folders as one corpus: CoNLL, CoreNLP or Gigaword XML, trees or text.
 
         Plain text needs `model`, the name or folder of a spaCy model. `format` overrides what
-        each file looks like. Parsing runs on this machine's cores, or else on `executor`.
+        each file looks like. Parsing runs on this machine's cores, or else on `scheduler`: a
+        Dask scheduler's address, a Dask client, or any Executor.
         """
         from featurestore.sources.corpus import load_corpus
         from featurestore.sources.loading import LoadOptions
 
         options = LoadOptions(name, licence, encoding, skip_bad, progress)
-        return load_corpus(self.database, paths, options, format, model, executor)
+        return load_corpus(self.database, paths, options, format, model, scheduler)
 
     def sources(self) -> "list[Source]":
         """What is loaded, oldest first."""

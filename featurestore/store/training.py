@@ -8,6 +8,7 @@ from featurestore.features.selection import MIN_CONTEXT_COUNT, MIN_PATH_PAIRS, N
 from featurestore.store.features import FeatureMethods
 
 if TYPE_CHECKING:
+    from featurestore.cluster import Scheduler
     from featurestore.training.training_set import TrainingSet
     from featurestore.training.versions import Listing
 
@@ -36,6 +37,9 @@ class TrainingMethods(FeatureMethods):
         min_context_count: int = MIN_CONTEXT_COUNT,
         min_path_pairs: int = MIN_PATH_PAIRS,
         progress: Callable[[int, int], None] | None = None,
+        scheduler: "Scheduler" = None,
+        replicas: str | Sequence[str] = (),
+        resume: bool | None = None,
     ) -> "TrainingSet":
         """Compute and store the next version of the training set `name`.
 
@@ -44,9 +48,14 @@ class TrainingMethods(FeatureMethods):
         `ppdb_where`, an SQL condition on store.ppdb_rules. `file_columns`, `encoding` and `tagged`
         say how to read files. `split` (random, stratified or lexical) assigns the splits from
         `fractions` and `seed`. `groups` and `columns` choose features, as in `features`.
+
+        `scheduler` is a Dask scheduler's address or a Dask client, or `processes` to run Python
+        groups in a process for each core. `replicas` are the URLs of streaming replicas to compute
+        on. A long run without groups of your own carries on after an interruption; `resume` makes
+        any run do so, or none.
         """
         from featurestore.training import inputs
-        from featurestore.training.materialize import Recipe, materialize
+        from featurestore.training.materialize import Recipe, Running, materialize
         from featurestore.training.relations import check_set_name
         from featurestore.training.training_set import TrainingSet
 
@@ -71,7 +80,10 @@ class TrainingMethods(FeatureMethods):
         if split is not None:
             given = inputs.with_splits(given, split, fractions, seed)
         recipe = Recipe(groups, columns, min_context_count, min_path_pairs)
-        set_id = materialize(self.database, self.python_groups, name, given, recipe, progress)
+        running = Running(scheduler, replicas, resume)
+        set_id = materialize(
+            self.database, self.python_groups, name, given, recipe, progress, running
+        )
         return TrainingSet(self.database, self.python_groups, set_id)
 
     def training_set(self, name: str, version: int | None = None) -> "TrainingSet":

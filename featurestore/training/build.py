@@ -11,12 +11,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from psycopg import sql
+from psycopg import errors, sql
 from sqlalchemy import Connection, func, select, text
 
 from featurestore.db.catalog import Column
 from featurestore.db.database import Database, driver
-from featurestore.db.locks import Lock
+from featurestore.db.locks import Lock, build_key
 from featurestore.errors import FeatureStoreError
 from featurestore.training.relations import table_layout
 
@@ -35,16 +35,31 @@ class Build:
 
     def try_lock(self, connection: Connection) -> bool:
         """Lock it for as long as the session lasts."""
-        key = int(_digest(self.name)[:7], 16)
+        key = build_key(self.name)
         return bool(connection.scalar(select(func.pg_try_advisory_lock(int(Lock.BUILD), key))))
 
     def drop(self, connection: Connection) -> None:
         driver(connection).execute(sql.SQL("DROP TABLE IF EXISTS {}").format(self.table))
 
+    @property
+    def guard(self) -> str:
+        """The name of a unique index on each chunk's first row, and on no other."""
+        return f"{self.name}_once"
+
     def finished_chunks(self, connection: Connection, size: int) -> set[int]:
-        """The first rows of the chunks that an interrupted run committed."""
+        """The first rows of the chunks that have been committed."""
         query = sql.SQL("SELECT row_id FROM {} WHERE mod(row_id, {}) = 0").format(self.table, size)
         return {row_id for (row_id,) in driver(connection).execute(query)}
+
+    @contextmanager
+    def unless_stored(self, connection: Connection) -> Iterator[None]:
+        """Undo the block if it stores a chunk again: a worker may die between commit and report."""
+        try:
+            with driver(connection).transaction():
+                yield
+        except errors.UniqueViolation as error:
+            if error.diag.constraint_name != self.guard:
+                raise
 
 
 @contextmanager
@@ -67,6 +82,7 @@ def building(
     owner: Connection,
     set_name: str,
     features: Sequence[Column],
+    chunk_rows: int,
     fingerprint: str | None,
 ) -> Iterator[Build]:
     """A locked table for the rows. With a `fingerprint` it outlives a failure, to be resumed."""
@@ -86,10 +102,14 @@ def building(
         # Autovacuum would only compete with the workers, and then block the renaming.
         create = """
             CREATE TABLE IF NOT EXISTS {0} ({1}) WITH (autovacuum_enabled = false);
-            COMMENT ON TABLE {0} IS {2}
+            COMMENT ON TABLE {0} IS {2};
+            CREATE UNIQUE INDEX IF NOT EXISTS {3} ON {0} (row_id) WHERE mod(row_id, {4}) = 0
         """
         started = datetime.now(UTC).isoformat()
-        driver(owner).execute(sql.SQL(create).format(build.table, columns, started))
+        guard = sql.Identifier(build.guard)
+        driver(owner).execute(
+            sql.SQL(create).format(build.table, columns, started, guard, chunk_rows)
+        )
     try:
         yield build
     except BaseException:

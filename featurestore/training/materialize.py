@@ -1,28 +1,29 @@
-"""Compute a training set's rows in the database, on all cores, from one state of the store."""
+"""Compute a training set's rows on all cores, or on a cluster, from one state of the store."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import pyarrow as pa
 from psycopg import sql
 from pyarrow import csv
 from sqlalchemy import Connection, select
 
+from featurestore.cluster import Scheduler, executor_for
 from featurestore.db.database import Database, driver
 from featurestore.db.schema import definitions_checksum
-from featurestore.db.snapshot import Snapshot, take_snapshot
+from featurestore.db.snapshot import Ticket, take_snapshot
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.features.groups import PythonGroup
 from featurestore.features.query import (
     check_lengths,
     check_row_count,
     feature_query,
-    with_python_values,
 )
-from featurestore.features.retrieval import MAX_CHUNK_ROWS, chunk_size
+from featurestore.features.retrieval import MAX_CHUNK_ROWS, Chunk, chunk_size, map_chunks
 from featurestore.features.selection import (
     MIN_CONTEXT_COUNT,
     MIN_PATH_PAIRS,
@@ -65,9 +66,13 @@ class Recipe:
         return choose(connection, python_groups, self.groups, self.columns, self.min_context_count)
 
 
-class Chunk(NamedTuple):
-    first_row: int
-    pairs: pa.Table
+@dataclass(frozen=True)
+class Running:
+    """Where to compute a set, and whether to carry on from a failed run. No value depends on it."""
+
+    scheduler: Scheduler = None
+    replicas: str | Sequence[str] = ()
+    resume: bool | None = None
 
 
 def materialize(
@@ -77,12 +82,16 @@ def materialize(
     given: GivenPairs,
     recipe: Recipe,
     progress: Callable[[int, int], None] | None = None,
+    running: Running | None = None,
 ) -> int:
     """Make the next version of a set, and return its id. It appears whole or not at all."""
     relations.check_set_name(name)
-    pairs = given.table
+    pairs, running = given.table, running or Running()
     with builder(database) as owner, ExitStack() as until_published:
-        with take_snapshot(database) as snapshot:
+        with (
+            executor_for(running.scheduler) as executor,
+            take_snapshot(database, executor, running.replicas) as snapshot,
+        ):
             selection = recipe.selection(snapshot.connection, python_groups)
             check_lengths(pairs, selection, given.place)
             with owner.begin():  # Refuse now what publishing would refuse after all the work.
@@ -91,20 +100,30 @@ def materialize(
             used = select(Source.__table__).where(Source.kind.in_(selection.reads))
             sources = snapshot.connection.execute(used.order_by(Source.id)).all()
             lacking = groups_without_data(snapshot.connection, selection.groups)
-            fingerprint = _fingerprint(pairs, selection, [source.id for source in sources])
+            size, fingerprint = chunk_size(len(pairs), snapshot.width), None
+            if _is_resumable(len(pairs), selection, running.resume):
+                # The next run may have other workers, and must cut the same chunks.
+                size = chunk_size(len(pairs), 64 if selection.python else 8)
+                fingerprint = _fingerprint(pairs, selection, [s.id for s in sources], size)
             build = until_published.enter_context(
-                building(database, owner, name, selection.columns, fingerprint)
+                building(database, owner, name, selection.columns, size, fingerprint)
             )
-            size = MAX_CHUNK_ROWS if fingerprint else chunk_size(len(pairs))
             with owner.begin():
                 finished = build.finished_chunks(owner, size)
             done = sum(min(size, len(pairs) - start) for start in finished)
             notes = [f"Resumed after {done:,} rows of an interrupted run."] if done else []
             starts = [start for start in range(0, len(pairs), size) if start not in finished]
-            for rows in _fill(snapshot, build, selection, pairs, starts, size):
-                done += rows
-                if progress:
-                    progress(done, len(pairs))
+            store = partial(
+                _store_chunk, selection, build, snapshot.ticket, bool(snapshot.replicas)
+            )
+            with closing(map_chunks(snapshot, selection, store, pairs, starts, size)) as stored:
+                for rows in stored:
+                    done += rows
+                    if progress:
+                        progress(done, len(pairs))
+            with owner.begin():
+                if len(build.finished_chunks(owner, size)) != len(finished) + len(starts):
+                    raise FeatureStoreError("The server lost rows that it had stored. Try again.")
         notes += [
             f"The {group} group is NULL, because no {kind} source is loaded."
             for group, kind in lacking.items()
@@ -123,40 +142,57 @@ def materialize(
         return publish(database, owner, draft)
 
 
-def _fill(
-    snapshot: Snapshot,
-    build: Build,
+def _store_chunk(
     selection: Selection,
-    pairs: pa.Table,
-    starts: list[int],
-    size: int,
-) -> Iterator[int]:
-    """Compute the chunks at `starts` into the build, yielding each one's number of rows."""
-    stored = [name for name, _ in relations.table_layout(selection.columns)[1:]]
-
-    def insert(connection: Connection, chunk: Chunk) -> int:
-        statement = sql.SQL("INSERT INTO {} SELECT place - 1 + {}, {} FROM ({}) AS f").format(
-            build.table,
-            chunk.first_row,
-            sql.SQL(", ").join(map(sql.Identifier, stored)),
-            feature_query(selection, chunk.pairs, {"split": "text", "label": "text"}),
-        )
-        rows = driver(connection).execute(statement, prepare=False).rowcount
-        check_row_count(selection, len(chunk.pairs), rows)
-        return rows
-
-    chunks = (
-        Chunk(start, with_python_values(snapshot.connection, selection, pairs.slice(start, size)))
-        for start in starts
+    build: Build,
+    primary: Ticket,
+    on_replica: bool,
+    connection: Connection,
+    chunk: Chunk,
+) -> int:
+    """Compute a chunk into the build, and return its number of rows."""
+    columns = sql.SQL(", ").join(
+        sql.SQL("{}::{}").format(sql.Identifier(name), sql.SQL(sql_type))
+        for name, sql_type in relations.table_layout(selection.columns)[1:]
     )
-    return snapshot.map(insert, chunks)
+    rows = sql.SQL("SELECT place - 1 + {}, {} FROM ({}) AS f").format(
+        chunk.first_row,
+        columns,
+        feature_query(selection, chunk.pairs, {"split": "text", "label": "text"}),
+    )
+    if not on_replica:
+        with build.unless_stored(connection):
+            insert = sql.SQL("INSERT INTO {} {}").format(build.table, rows)
+            count = driver(connection).execute(insert, prepare=False).rowcount
+            check_row_count(selection, len(chunk.pairs), count)
+        return len(chunk.pairs)
+
+    reader, data = driver(connection).cursor(), bytearray()
+    with reader.copy(sql.SQL("COPY ({}) TO STDOUT (FORMAT binary)").format(rows)) as copy:
+        for row in copy:
+            data += row
+    check_row_count(selection, len(chunk.pairs), reader.rowcount)
+    insert = sql.SQL("COPY {} FROM STDIN (FORMAT binary)").format(build.table)
+    with (
+        primary.join() as writer,
+        build.unless_stored(writer),
+        driver(writer).cursor().copy(insert) as copy,
+    ):
+        copy.write(data)
+    return len(chunk.pairs)
 
 
-def _fingerprint(pairs: pa.Table, selection: Selection, source_ids: list[int]) -> str | None:
-    """All that a long build's rows depend on. What users' groups read cannot be known."""
-    if len(pairs) <= RESUMABLE_ROWS or any(group.origin == "user" for group in selection.groups):
-        return None
-    recipe = (selection.columns, selection.sparse, selection.min_context_count, MAX_CHUNK_ROWS)
+def _is_resumable(row_count: int, selection: Selection, resume: bool | None) -> bool:
+    """Only users know whether what their own groups read has changed since an interruption."""
+    if resume is not None:
+        return resume
+    return row_count > RESUMABLE_ROWS and all(g.origin != "user" for g in selection.groups)
+
+
+def _fingerprint(pairs: pa.Table, selection: Selection, source_ids: list[int], size: int) -> str:
+    """All that a build's rows are known to depend on."""
+    groups = [(group.name, group.version) for group in selection.groups]
+    recipe = (groups, selection.columns, selection.sparse, selection.min_context_count, size)
     digest = hashlib.sha256(repr((recipe, source_ids, definitions_checksum())).encode())
     for start in range(0, len(pairs), MAX_CHUNK_ROWS):
         text = pa.BufferOutputStream()

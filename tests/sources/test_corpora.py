@@ -263,7 +263,7 @@ def test_formats_mix_in_a_folder_and_tasks_survive_pickling(store, tmp_path):
     write(tmp_path, "README.md", "About this treebank")
     write(tmp_path, "trees", "(S (NP (NNS Dogs)) (VP (VBP bark)))")
     with Remote() as executor:
-        result = store.load_corpus(tmp_path, executor=executor)
+        result = store.load_corpus(tmp_path, scheduler=executor)
     assert stored_sentences(store) == [[("dogs", 2, "nsubj"), ("bark", 0, "root")]] * 2
     assert "en_x-ud-dev.txt, stats.xml" in result.notes[0]
 
