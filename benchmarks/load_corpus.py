@@ -8,16 +8,15 @@ import argparse
 import gzip
 import resource
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import conllu
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from benchmarks.measuring import timed
 from benchmarks.servers import scratch_database
 from featurestore import FeatureStore
 
@@ -27,8 +26,12 @@ RELATIONS = "punct case det nsubj nmod obl amod advmod obj compound conj cc mark
 TAGS = "NOUN VERB ADJ PROPN ADV"
 
 
-def write_corpus(path: Path, tokens: int, seed: int = 0) -> None:
-    """Random trees over an open Zipfian vocabulary, which keeps growing as a language's does."""
+def write_corpus(path: Path, tokens: int, seed: int = 0, words: Sequence[str] = ()) -> None:
+    """Random trees over an open Zipfian vocabulary, which keeps growing as a language's does.
+
+    The commonest words are `words`, and the others are made up.
+    """
+    known = pa.array([None, *words, None], pa.string())
     random = np.random.default_rng(seed)
     relations, tags = pa.array(RELATIONS.split()), pa.array(TAGS.split())
     with path.open("wb") as file:
@@ -41,14 +44,15 @@ def write_corpus(path: Path, tokens: int, seed: int = 0) -> None:
             common = 8_000 ** random.random(len(ids))
             rare = 8_000 * (1 + random.pareto(0.85, len(ids)))
             ranks = np.where(is_common, common, rare).astype(np.int64)
-            words = pc.binary_join_element_wise("w", pa.array(ranks).cast(pa.string()), "")
+            made_up = pc.binary_join_element_wise("w", pa.array(ranks).cast(pa.string()), "")
+            forms = pc.coalesce(known.take(np.minimum(ranks, len(known) - 1)), made_up)
             tag = tags.take((ranks + (random.random(len(ids)) < 0.1)) % len(tags))
             # Function words keep to one relation, which makes their labels as varied as real ones.
             relation = np.where(ranks < 60, ranks, random.choice([3, 4, 5, 6, 8, 9, 10], len(ids)))
             ends = pc.if_else(np.append(ids[1:] == 1, True), "_\n\n", "_\n")
             numbers = [pa.array(column).cast(pa.string()) for column in (ids, heads)]
             lines = pc.binary_join_element_wise(
-                *(numbers[0], words, words, tag, tag, "_", numbers[1]),
+                *(numbers[0], forms, forms, tag, tag, "_", numbers[1]),
                 *(relations.take(relation % len(relations)), "_", ends, "\t"),
             )
             file.write(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()])
@@ -63,11 +67,6 @@ def read_with_conllu(files: list[Path]) -> dict[str, int]:
                 sentences += 1
                 tokens += sum(isinstance(token["id"], int) for token in sentence)
     return {"sentences": sentences, "tokens": tokens}
-
-
-def timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return function(*arguments), time.perf_counter() - start
 
 
 def peak_megabytes() -> float:
