@@ -22,6 +22,7 @@ from featurestore.readers.pair_columns import scalar_text
 
 MAX_ROWS = 20_000_000
 MAX_BYTES = 1 << 30
+_CELL_BYTES = 16
 _SAMPLE_LINES = 100
 _QUOTED_CELL = r'^"([^"]|"")*"$'
 
@@ -124,7 +125,7 @@ def workbook_grids(path: Path) -> dict[str, Grid]:
             check_size(path, 0, sum(part.file_size for part in zipfile.ZipFile(stream).infolist()))
             book = load_workbook(stream, read_only=True, data_only=True)
             grids = {
-                sheet.title: grid_of(path, _sheet_rows(sheet))
+                sheet.title: grid_of(path, _sheet_rows(path, sheet))
                 for sheet in book.worksheets
                 if sheet.sheet_state == "visible"
             }
@@ -160,10 +161,15 @@ def _grid(arrays: list[pa.Array], lines: list[Integers]) -> Grid:
     return Grid(cells, starts, widths, extents, numbers)[extents > 0]
 
 
-def _sheet_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+def _sheet_rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
     sheet.reset_dimensions()  # Some programs record a wrong size, which would cut rows off.
+    size = 0
     for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
-        yield line, [_sheet_cell(cell) for cell in row]
+        cells = [_sheet_cell(cell) for cell in row]
+        # A workbook stores a repeated text once, and an empty cell not at all.
+        size += sum(map(len, cells)) + _CELL_BYTES * len(cells)
+        check_size(path, line, size)
+        yield line, cells
 
 
 def _sheet_cell(value: object) -> str:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from numbers import Number
 from typing import Any, TypeAlias
 from unicodedata import normalize
@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from featurestore.errors import excerpt
 
+MAX_LABEL_LENGTH = 255
 PAIR_COLUMNS = ("x", "y", "tags_x", "tags_y", "label", "split")
 PAIR_SCHEMA = pa.schema([(name, pa.string()) for name in PAIR_COLUMNS])
 SPLITS = ("train", "val", "test")
@@ -91,8 +92,8 @@ def pair_table(columns: Mapping[str, Column]) -> pa.Table:
             optional = pc.if_else(pc.binary_length(trimmed).cast(pa.bool_()), trimmed, absent)
             if role == "split":
                 optional = _split_names(optional)
-            elif role == "label":  # One accent written in two ways must not make two classes.
-                optional = map_distinct(optional, partial(normalize, "NFC"), pa.string())
+            elif role == "label":
+                optional = map_distinct(optional, _label, pa.string())
             arrays.append(optional)
     return pa.Table.from_arrays(arrays, schema=PAIR_SCHEMA)
 
@@ -132,6 +133,16 @@ def scalar_text(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
     return str(value).removesuffix(".0")
+
+
+def _label(text: str) -> str:
+    if len(text) > MAX_LABEL_LENGTH:
+        raise PairProblem(
+            f"a label may have {MAX_LABEL_LENGTH} characters, and this has {len(text):,}: "
+            f"{excerpt(text)}"
+        )
+    # One accent written in two ways must not make two classes.
+    return normalize("NFC", text)
 
 
 def _cell_text(value: object, role: str, row: int) -> str | None:

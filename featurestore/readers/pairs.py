@@ -98,16 +98,29 @@ def _read_parquet(path: Path, choice: ColumnChoice) -> _Found:
 
     with open_bytes(path) as (stream, _):
         try:
-            file = pq.ParquetFile(stream)
-            names = file.schema_arrow.names
-            grids.check_size(path, file.metadata.num_rows, 0)
+            layout = pq.read_metadata(stream)
+            names = layout.schema.to_arrow_schema().names
             roles = {role: names[at] for role, at in choice.resolve(names).items()}
-            table = file.read(list(roles.values()))
+            groups = map(layout.row_group, range(layout.num_row_groups))
+            grids.check_size(path, layout.num_rows, sum(part.total_byte_size for part in groups))
+            # As dictionaries, a long value in every row takes no room before it is weighed.
+            leaves = [column.path for column in layout.schema]
+            table = pq.ParquetFile(stream, read_dictionary=leaves).read(list(roles.values()))
             table.validate(full=True)
+            chunks = (chunk for column in table.columns for chunk in column.chunks)
+            grids.check_size(path, 0, sum(map(_decoded_size, chunks)))
             found = {role: table[name] for role, name in roles.items()}
         except (pa.ArrowException, KeyError, UnicodeError) as error:
             raise PairProblem(f"not a readable Parquet file: {error}") from error
     return found, np.arange(1, len(table) + 1)
+
+
+def _decoded_size(values: pa.Array) -> int:
+    if hasattr(values, "values"):  # Lists, such as of tags.
+        return _decoded_size(values.values)
+    if pa.types.is_dictionary(values.type):
+        return int(pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0)
+    return int(values.nbytes)
 
 
 def _read_workbook(path: Path, choice: ColumnChoice) -> _Found:

@@ -40,6 +40,8 @@ def unload(database: Database, name: str) -> UnloadResult:
                 f"No source is named {excerpt(name)}. {''.join(hints)}"
                 "To list them, run: featurestore sources"
             )
+        # Waits for a set that is storing this source's paths, and keeps later ones from doing so.
+        connection.execute(select(Source.id).filter_by(id=source.id).with_for_update())
         if source.kind == "corpus":
             from featurestore.sources.corpus import withdraw_corpus
 

@@ -28,12 +28,7 @@ def changing_sources(database: Database, tables: Sequence[str]) -> Iterator[Conn
         connection.exec_driver_sql("SET LOCAL jit = off")
         # The counters may still include this connection's previous transaction.
         before = {table: changes for table, _, changes in connection.execute(_CHANGES, names)}
-        try:
-            yield connection
-        except KeyboardInterrupt:
-            # Ctrl-C can leave a COPY half spoken, and no rollback gets past that. Hanging up does.
-            connection.invalidate()
-            raise
+        yield connection
         stale = [
             table
             for table, rows, changes in connection.execute(_CHANGES, names)

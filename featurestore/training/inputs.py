@@ -43,6 +43,10 @@ class Query:
 
     text: str
 
+    def __post_init__(self) -> None:
+        if "\0" in self.text:  # The server would get only what comes before it.
+            raise FeatureStoreError(f"The query has a NUL character: {excerpt(self.text)}")
+
 
 def table_query(database: Database, table: str) -> Query:
     with database.begin() as connection:
