@@ -3,7 +3,8 @@
 -- Conventions for all of sql/:
 --   * A body in RETURN or BEGIN ATOMIC form binds its names now, so it works on any search_path,
 --     and the planner inlines it into the caller's query.
---   * PL/pgSQL keeps a rarely taken branch out of the caller's plan, and caches its own.
+--   * PL/pgSQL keeps a rarely taken branch out of the caller's plan, and caches its own. That
+--     is what the functions named _apart are for. Only a batch repays inlining such a branch.
 --   * LIMIT ALL stops a subquery from being merged upward, so its columns are computed once.
 
 {% set unicode = generate.unicode_tables() %}

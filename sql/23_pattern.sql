@@ -167,36 +167,49 @@ BEGIN ATOMIC
     ) AS step;
 END;
 
+{% set findings -%}
+    sentences integer, paths integer,
+    path_sources integer[], path_texts text[], path_sentences integer[]
+{%- endset %}
+
 -- What the sentences that hold a pair's words say about it. On request, its paths in each source.
-CREATE OR REPLACE FUNCTION engine.together(
-    x_words integer[], y_words integer[], among integer[], with_paths boolean,
-    OUT sentences integer, OUT paths integer,
-    OUT path_sources integer[], OUT path_texts text[], OUT path_sentences integer[]
+CREATE OR REPLACE FUNCTION engine.meetings(
+    x_words integer[], y_words integer[], among integer[], with_paths boolean
 )
-LANGUAGE plpgsql STABLE PARALLEL SAFE COST 10
-SET plan_cache_mode = force_generic_plan SET jit = off AS $$
-BEGIN
+RETURNS TABLE ({{ findings }}) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
     SELECT
-        coalesce(sum(r.sentences) FILTER (WHERE r.is_total), 0),
-        count(DISTINCT r.route),
+        (sum(r.sentences) FILTER (WHERE r.is_total))::integer,
+        count(DISTINCT r.route)::integer,
         array_agg(r.source_id) FILTER (WHERE with_paths AND r.route IS NOT NULL),
         array_agg((SELECT t.path FROM engine.path_text(r.route) AS t))
         FILTER (WHERE with_paths AND r.route IS NOT NULL),
         array_agg(r.sentences) FILTER (WHERE with_paths AND r.route IS NOT NULL)
-    INTO sentences, paths, path_sources, path_texts, path_sentences
     FROM (
         SELECT
-            source_id, route, count(DISTINCT sentence_id)::integer AS sentences,
-            grouping(route) = 1 AS is_total
-        FROM engine.routes(x_words, y_words, among)
-        GROUP BY source_id, ROLLUP (route)
+            e.source_id,
+            e.route,
+            count(DISTINCT e.sentence_id)::integer AS sentences,
+            grouping(e.route) = 1 AS is_total
+        FROM engine.routes(x_words, y_words, among) AS e
+        GROUP BY e.source_id, ROLLUP (e.route)
     ) AS r;
+END;
+
+CREATE OR REPLACE FUNCTION engine.meetings_apart(
+    x_words integer[], y_words integer[], among integer[], with_paths boolean
+)
+RETURNS TABLE ({{ findings }}) LANGUAGE plpgsql STABLE PARALLEL SAFE COST 10 ROWS 1
+SET plan_cache_mode = force_generic_plan SET jit = off
+AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM engine.meetings(x_words, y_words, among, with_paths);
 END
 $$;
 
 CREATE OR REPLACE FUNCTION engine.pattern(
     x_words integer[], y_words integer[], x_sentences integer[], y_sentences integer[],
-    with_paths boolean
+    with_paths boolean, in_batch boolean
 )
 RETURNS TABLE (
     {{ generate.declare("pattern") }},
@@ -216,8 +229,12 @@ BEGIN ATOMIC
     FROM (SELECT x_sentences & y_sentences AS ids LIMIT ALL) AS shared
     LEFT JOIN LATERAL (
         SELECT t.*
-        FROM engine.together(x_words, y_words, shared.ids, with_paths) AS t
-        WHERE icount(shared.ids) > 0
+        FROM engine.meetings(x_words, y_words, shared.ids, with_paths) AS t
+        WHERE in_batch AND icount(shared.ids) > 0
+        UNION ALL
+        SELECT t.*
+        FROM engine.meetings_apart(x_words, y_words, shared.ids, with_paths) AS t
+        WHERE NOT in_batch AND icount(shared.ids) > 0
         LIMIT ALL
     ) AS found ON TRUE
     WHERE EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'corpus')
@@ -237,7 +254,7 @@ BEGIN ATOMIC
         engine.pattern_side(p.x) AS a
         CROSS JOIN engine.pattern_side(p.y) AS b
         CROSS JOIN engine.pattern(
-            a.word_ids, b.word_ids, a.sentence_ids, b.sentence_ids, with_paths
+            a.word_ids, b.word_ids, a.sentence_ids, b.sentence_ids, with_paths, FALSE
         ) AS pattern
     ) ON p.complete;
 END;

@@ -142,9 +142,9 @@ BEGIN ATOMIC
         a.keys, b.keys, a.counts, b.counts, a.total, b.total, a.squares, b.squares
     ) AS distributional ON 'distributional' = any(chosen)
     LEFT JOIN engine.pattern(
-        a.word_ids, b.word_ids, a.sentence_ids, b.sentence_ids, 'pattern' = any(sparse)
+        a.word_ids, b.word_ids, a.sentence_ids, b.sentence_ids, 'pattern' = any(sparse), TRUE
     ) AS pattern ON 'pattern' = any(chosen)
-    LEFT JOIN engine.translation(a.phrase, b.phrase, a.digests, b.digests) AS translation
+    LEFT JOIN engine.translation(a.phrase, b.phrase, a.digests, b.digests, TRUE) AS translation
         ON 'translation' = any(chosen)
     LEFT JOIN LATERAL (
         SELECT
@@ -170,12 +170,18 @@ CREATE OR REPLACE FUNCTION features.sparse(
 RETURNS TABLE (name text, value double precision) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        unnest(b.sparse_names),
-        unnest(b.sparse_values)
-    FROM engine.batch(
-        ARRAY[x], ARRAY[y], ARRAY[tags_x], ARRAY[tags_y],
-        '{lexical,pattern,translation}', '{lexical,pattern,translation}', 3
-    ) AS b;
+        unnest(
+            engine.lexical_indicators(
+                engine.stand_in(p.x), engine.stand_in(p.y), p.tags_x, p.tags_y
+            )
+        ),
+        1::double precision
+    FROM engine.normal_pair(x, y, tags_x, tags_y) AS p
+    WHERE p.complete
+    UNION ALL
+    SELECT 'path=' || p.path, 1::double precision FROM features.paths(x, y) AS p
+    UNION ALL
+    SELECT unnest(t.sparse_names), unnest(t.sparse_values) FROM engine.pair_translation(x, y) AS t;
 END;
 COMMENT ON FUNCTION features.sparse(text, text, text, text) IS
 'A pair''s sparse features that are not 0: words, tags, paths and shares by language.';
