@@ -1,5 +1,6 @@
 """Features for one pair. This imports nothing heavy, because people wait for it."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import TypeAlias
 
@@ -14,14 +15,22 @@ def pair_values(
     database: Database, x: str, y: str, tags_x: str | None, tags_y: str | None
 ) -> Values:
     """The row of features.pair."""
-    arguments = _checked(x, y, tags_x, tags_y)
-    with database.autocommit() as connection:
-        cursor = driver(connection).cursor(binary=True)
-        [(values,)] = cursor.execute("SELECT engine.pair_values(%s, %s, %s, %s)", arguments)
+    [values] = value_rows(database, [_checked(x, y, tags_x, tags_y)])
     return {
         name: int(value) if is_integer and value is not None else value
         for (name, is_integer), value in zip(_layout(), values, strict=True)
     }
+
+
+def value_rows(
+    database: Database, pairs: Sequence[Sequence[str | None]]
+) -> list[list[float | None]]:
+    """Each pair's dense values as floats. One statement sees one state of the store."""
+    query = "SELECT " + ", ".join(["engine.pair_values(%s, %s, %s, %s)"] * len(pairs))
+    with database.autocommit() as connection:
+        cursor = driver(connection).cursor(binary=True)
+        [rows] = cursor.execute(query, [text for pair in pairs for text in pair])
+    return list(rows)
 
 
 def sparse_values(

@@ -53,11 +53,15 @@ class FeatureMethods(Connected):
         are computed; with neither, the thesis's six groups. NULL is NaN.
         """
         from featurestore.db.snapshot import take_snapshot
+        from featurestore.features.few_pairs import FEW, few_pairs_frame
         from featurestore.features.pair_input import as_pair_table
         from featurestore.features.query import PAIR
         from featurestore.features.retrieval import beside, compute, to_frame
 
         table = as_pair_table(pairs).select(PAIR)
+        is_default = groups is None and columns is None and min_context_count == MIN_CONTEXT_COUNT
+        if is_default and 0 < len(table) <= FEW:
+            return few_pairs_frame(self.database, table, like=pairs)
         with take_snapshot(self.database) as snapshot:
             selection = choose(
                 snapshot.connection, self.python_groups, groups, columns, min_context_count

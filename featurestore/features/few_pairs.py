@@ -1,0 +1,52 @@
+"""The thesis's features of a few pairs, as the DataFrame that a batch would give.
+
+For so few, planning a batch and converting its columns one by one would take most of the time.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+from pandas.api.internals import create_dataframe_from_blocks
+
+from featurestore.db.catalog import thesis_groups
+from featurestore.db.database import Database
+from featurestore.features.query import PAIR, check_lengths
+from featurestore.features.retrieval import row_place
+from featurestore.features.selection import Selection
+from featurestore.features.serving import value_rows
+
+FEW = 40
+_INTEGERS = {"smallint": np.int16, "integer": np.int32}
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+
+
+def few_pairs_frame(database: Database, pairs: pa.Table, like: Any) -> pd.DataFrame:
+    check_lengths(pairs, Selection(tuple(thesis_groups()), (), ()), row_place)
+    texts = [pairs[name] for name in PAIR]
+    rows = value_rows(database, list(zip(*(text.to_pylist() for text in texts), strict=True)))
+    values = np.array(rows, dtype=np.float64).T
+    names, types = _layout()
+    blocks: list[Any] = [
+        (pd.arrays.ArrowStringArray(text, dtype=_TEXT), np.array([place]))
+        for place, text in enumerate(texts)
+    ]
+    # As in Arrow's conversion, an integer column with a NULL becomes floating point.
+    as_floats, complete = np.ones(len(types), bool), ~np.isnan(values).any(axis=1)
+    for sql_type, dtype in _INTEGERS.items():
+        chosen = np.flatnonzero(complete & (types == sql_type))
+        as_floats[chosen] = False
+        blocks.append((values[chosen].astype(dtype), chosen + len(PAIR)))
+    blocks.append((values[as_floats], np.flatnonzero(as_floats) + len(PAIR)))
+    index = like.index if hasattr(like, "iloc") else pd.RangeIndex(len(pairs))
+    return create_dataframe_from_blocks(blocks, index=index, columns=names.view())
+
+
+@cache
+def _layout() -> "tuple[pd.Index[str], NDArray[np.str_]]":
+    columns = [column for group in thesis_groups() for column in group.columns]
+    names = pd.Index([*PAIR, *(column.name for column in columns)])
+    return names, np.array([column.type for column in columns])
