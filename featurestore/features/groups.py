@@ -49,6 +49,10 @@ class PythonGroup:
             return self
         return replace(self, group=replace(self.group, version=code_version(self.function)))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Another process may lack the source that the version was taken from.
+        return PythonGroup, (self.as_it_is_now().group, self.function)
+
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.function(*arguments, **keywords)
 

@@ -95,10 +95,16 @@ def feature_query(
 
 def check_row_count(selection: Selection, expected: int, found: int) -> None:
     if found != expected:
-        suspects = [g.function for g in selection.groups if g.function and g.origin == "user"]
+        check_one_row_each(selection)
+        raise FeatureStoreError(f"{expected:,} pairs gave {found:,} rows.")
+
+
+def check_one_row_each(selection: Selection) -> None:
+    """When rows and pairs do not match, name the users' functions that can be the cause."""
+    if suspects := [g.function for g in selection.groups if g.function and g.origin == "user"]:
         raise FeatureStoreError(
-            f"{expected:,} pairs gave {found:,} rows. A group's function must return at most one "
-            f"row for a pair: check {', '.join(suspects)}."
+            "The pairs did not give one row each. A group's function must return at most one row "
+            f"for a pair: check {', '.join(suspects)}."
         )
 
 

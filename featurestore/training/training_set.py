@@ -18,18 +18,21 @@ from featurestore.errors import FeatureStoreError
 from featurestore.features import retrieval
 from featurestore.features.groups import PythonGroup
 from featurestore.features.pair_input import as_pair_table
+from featurestore.features.selection import Selection
 from featurestore.models import SetVersion
 from featurestore.readers.files import PathLike
 from featurestore.readers.pair_columns import PAIR_COLUMNS, PairProblem, split_name
 from featurestore.training import relations, versions
 from featurestore.training.inputs import GivenPairs
-from featurestore.training.materialize import Recipe, materialize
+from featurestore.training.materialize import Recipe, Running, materialize
 from featurestore.training.splits import SplitSummary
 
 if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
     from scipy.sparse import csr_matrix
+
+    from featurestore.cluster import Scheduler
 
 
 class TrainingSet:
@@ -137,12 +140,7 @@ class TrainingSet:
         with take_snapshot(self._database) as snapshot:
             self._check_exists(snapshot.connection)
             selection = self.recipe.selection(snapshot.connection, self._python_groups)
-            now = {group.name: group.version for group in selection.groups}
-            changes = versions.stale_because(snapshot.connection, self.id) or [
-                f'the group "{group.name}" was redefined'
-                for group in self.record.groups
-                if now.get(group.name) != group.version
-            ]
+            changes = self._changes(snapshot.connection, selection)
             if changes and not allow_stale:
                 raise FeatureStoreError(
                     f"Since {self.name}_v{self.version} was made, {', and '.join(changes)}. New "
@@ -160,13 +158,24 @@ class TrainingSet:
                 rows = rows.append_column(field, pa.repeat(pa.scalar([], field.type), len(rows)))
         return rows
 
-    def refresh(self, progress: Callable[[int, int], None] | None = None) -> "TrainingSet":
-        """The next version: the same pairs, splits and settings, on the store as it is now."""
+    def refresh(
+        self,
+        progress: Callable[[int, int], None] | None = None,
+        *,
+        scheduler: "Scheduler" = None,
+        replicas: str | Sequence[str] = (),
+        resume: bool | None = None,
+    ) -> "TrainingSet":
+        """The next version: the same pairs, splits and settings, on the store as it is now.
+
+        The keywords are those of `FeatureStore.materialize`.
+        """
         pairs = pa.concat_tables(self._read(relations.LEADING, None, False)).select(PAIR_COLUMNS)
         description = self.record.settings["input"] | {"refreshed_from": self.version}
         given = GivenPairs(pairs, retrieval.row_place, description)
+        running = Running(scheduler, replicas, resume)
         set_id = materialize(
-            self._database, self._python_groups, self.name, given, self.recipe, progress
+            self._database, self._python_groups, self.name, given, self.recipe, progress, running
         )
         return TrainingSet(self._database, self._python_groups, set_id)
 
@@ -198,6 +207,16 @@ class TrainingSet:
         """Such as "train 700, test 250, val 50"."""
         by_size = sorted(self.summary.rows.items(), key=lambda item: -item[1])
         return ", ".join(f"{split} {count:,}" for split, count in by_size)
+
+    def _changes(self, connection: Connection, selection: Selection) -> list[str]:
+        """Why it is stale, by the definitions that would run: Python's may not be the catalog's."""
+        now = {group.name: group.version for group in selection.groups}
+        redefined = {
+            f'the group "{group.name}" was redefined': now.get(group.name) != group.version
+            for group in self.record.groups
+        }
+        reasons = dict.fromkeys(versions.stale_because(connection, self.id), True) | redefined
+        return [reason for reason, holds in reasons.items() if holds]
 
     def _matrix(self, rows: pa.Table) -> "csr_matrix":
         from featurestore.training.matrix import to_csr

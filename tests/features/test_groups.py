@@ -159,6 +159,16 @@ def test_a_version_follows_the_constants_and_helpers_that_the_code_uses(store, t
     assert store.training_set("s_v1").stale_because() == ['the group "sizes" was redefined']
 
 
+def test_a_constant_changed_in_a_notebook_is_noticed(store):
+    limit = 1
+    store.add_group(group_of(lambda pairs: {"mine": [limit] * len(pairs)}))
+    first = store.materialize("s", PAIRS, groups="own")
+    limit = 2
+    with pytest.raises(FeatureStoreError, match='"own" was redefined'):
+        first.transform(PAIRS)
+    assert list(first.refresh().transform(PAIRS).mine) == [2, 2, 2]
+
+
 def test_a_version_ignores_what_the_code_itself_changes(store):
     calls, cache = 0, {}
 

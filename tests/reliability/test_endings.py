@@ -15,10 +15,20 @@ from featurestore import FeatureStoreError
 from featurestore.db.locks import Lock
 from tests import stores
 from tests.db.helpers import command, finish, run
+from tests.reliability.faults import survivors
 from tests.sources.corpus_examples import write
 
 PROGRAM = [sys.executable, "-m", "featurestore"]
 SESSIONS = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = %s"
+SLOW_GROUP = """
+import pathlib, time
+from featurestore import feature_group
+
+@feature_group({{"never": (int, "Never computed.")}})
+def slow(pairs):
+    pathlib.Path({started!r}).touch()
+    time.sleep(600)
+"""
 
 
 def until(condition):
@@ -38,6 +48,25 @@ def test_an_interrupted_command_is_quiet_and_its_statement_stops(url, sent, stat
         code, out, err = finish(process)
         assert (code, out, err.strip()) == (status, "", "")
         until(lambda: not run(url, SESSIONS, ["advisory"]))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_worker_processes_end_quietly_with_their_command(url, tmp_path, sent):
+    started = tmp_path / "started"
+    code = write(tmp_path, "slow.py", SLOW_GROUP.format(started=str(started)))
+    pairs = stores.write_pairs(tmp_path, "pairs.tsv", stores.labelled_pairs(600))
+    options = ["--groups", "slow", "--python", code, "--scheduler", "processes"]
+    words = [*PROGRAM, "--db", url, "materialize", "s", pairs, *options]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, start_new_session=True) as process:
+        until(lambda: started.exists() or process.poll() is not None)
+        # A terminal sends Ctrl-C to the whole group.
+        (os.killpg if sent == signal.SIGINT else os.kill)(process.pid, sent)
+        printed = process.communicate(timeout=60)[1]
+    assert survivors(process.pid) == []
+    if sent == signal.SIGINT:
+        assert (process.returncode, printed) == (130, b"")
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["catalog"], ["show", "a", "b", "--json"]])
