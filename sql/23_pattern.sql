@@ -172,6 +172,29 @@ END;
     path_sources integer[], path_texts text[], path_sentences integer[]
 {%- endset %}
 
+-- A pair's time grows with the sentences that hold its words, so their number is bounded.
+CREATE OR REPLACE FUNCTION engine.within_bound(sentences integer, word_ids integer[])
+RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1 AS $$
+DECLARE
+    setting CONSTANT text := 'featurestore.max_shared_sentences';
+    bound bigint := coalesce(nullif(current_setting(setting, true), ''), '2000000');
+BEGIN
+    IF sentences > bound THEN
+        RAISE 'The words % share % sentences, and a pair''s paths are sought in at most %.',
+            (
+                SELECT string_agg(quote_literal(word), ', ' ORDER BY word)
+                FROM store.words WHERE id = ANY(word_ids)
+            ),
+            sentences, bound
+        USING HINT = format(
+            'Leave out the pair or the pattern group, or raise the bound: in SQL, SET %s = %s; '
+            'elsewhere, export PGOPTIONS=''-c %1$s=%2$s''.', setting, sentences
+        );
+    END IF;
+    RETURN true;
+END
+$$;
+
 -- What the sentences that hold a pair's words say about it. On request, its paths in each source.
 CREATE OR REPLACE FUNCTION engine.meetings(
     x_words integer[], y_words integer[], among integer[], with_paths boolean
@@ -192,6 +215,7 @@ BEGIN ATOMIC
             count(DISTINCT e.sentence_id)::integer AS sentences,
             grouping(e.route) = 1 AS is_total
         FROM engine.routes(x_words, y_words, among) AS e
+        WHERE engine.within_bound(icount(among), x_words || y_words)
         GROUP BY e.source_id, ROLLUP (e.route)
     ) AS r;
 END;
@@ -200,7 +224,7 @@ CREATE OR REPLACE FUNCTION engine.meetings_apart(
     x_words integer[], y_words integer[], among integer[], with_paths boolean
 )
 RETURNS TABLE ({{ findings }}) LANGUAGE plpgsql STABLE PARALLEL SAFE COST 10 ROWS 1
-SET plan_cache_mode = force_generic_plan SET jit = off
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_memoize = off
 AS $$
 BEGIN
     RETURN QUERY SELECT * FROM engine.meetings(x_words, y_words, among, with_paths);

@@ -30,7 +30,7 @@ Result = TypeVar("Result")
 _BATCH_SETTINGS = (
     "SET LOCAL jit = off; SET LOCAL enable_mergejoin = off; SET LOCAL work_mem = '128MB'; "
     "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL extra_float_digits = 1; "
-    "SET LOCAL random_page_cost = 1.1"
+    "SET LOCAL random_page_cost = 1.1; SET LOCAL enable_memoize = off"
 )
 # A transaction waits idle while other connections, or Python groups, are at work.
 _MAY_IDLE = "SET LOCAL idle_in_transaction_session_timeout = 0"

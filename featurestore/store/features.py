@@ -1,6 +1,6 @@
 """The facade's methods for features on demand."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from featurestore.store.base import Connected
 if TYPE_CHECKING:
     import pandas as pd
 
+    from featurestore.cluster import Scheduler
     from featurestore.readers.files import PathLike
 
 
@@ -46,12 +47,16 @@ class FeatureMethods(Connected):
         groups: Names = None,
         columns: Names = None,
         min_context_count: int = MIN_CONTEXT_COUNT,
+        scheduler: "Scheduler" = None,
+        replicas: str | Sequence[str] = (),
     ) -> "pd.DataFrame":
         """A row for each pair, in order: x, y, tags_x, tags_y and the dense features.
 
         `pairs` is a DataFrame, an array or a list of tuples. Only the `groups` and `columns` named
-        are computed; with neither, the thesis's six groups. NULL is NaN.
+        are computed; with neither, the thesis's six groups. NULL is NaN. `scheduler` and `replicas`
+        spread the work, as in `materialize`.
         """
+        from featurestore.cluster import executor_for
         from featurestore.db.snapshot import take_snapshot
         from featurestore.features.few_pairs import FEW, few_pairs_frame
         from featurestore.features.pair_input import as_pair_table
@@ -60,9 +65,12 @@ class FeatureMethods(Connected):
 
         table = as_pair_table(pairs).select(PAIR)
         is_default = groups is None and columns is None and min_context_count == MIN_CONTEXT_COUNT
-        if is_default and 0 < len(table) <= FEW:
+        if is_default and 0 < len(table) <= FEW and not (scheduler or replicas):
             return few_pairs_frame(self.database, table, like=pairs)
-        with take_snapshot(self.database) as snapshot:
+        with (
+            executor_for(scheduler) as executor,
+            take_snapshot(self.database, executor, replicas) as snapshot,
+        ):
             selection = choose(
                 snapshot.connection, self.python_groups, groups, columns, min_context_count
             )

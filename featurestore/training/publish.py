@@ -47,6 +47,7 @@ def publish(database: Database, connection: Connection, draft: Draft) -> int:
         store_summaries(connection, set_id, summaries.result())
         seal = sql.SQL(_SEAL).format(
             build=draft.build.table,
+            guard=sql.Identifier("engine", draft.build.guard),
             name=sql.Identifier(f"set_{set_id}"),
             table=relations.rows_table(set_id),
         )
@@ -64,6 +65,7 @@ def publish(database: Database, connection: Connection, draft: Draft) -> int:
 
 
 _SEAL = """
+DROP INDEX {guard};
 ALTER TABLE {build} RENAME TO {name};
 ALTER TABLE {table} ADD PRIMARY KEY (row_id), RESET (autovacuum_enabled);
 COMMENT ON TABLE {table} IS 'The rows of one version of a training set.';

@@ -1,0 +1,54 @@
+"""Small random WordNets in the database's own format, with cycles and shared spellings."""
+
+import random
+
+FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
+LEMMAS = [
+    *(f"{first}{last}" for first in "bcdfg" for last in ("ox", "ake", "ly", "aman", "ak")),
+    "hot_dog",
+    "Paris",
+]
+ENDINGS = ("", "s", "es", "ed", "ing", "er", "est")
+SYNSET_POINTERS = ["@", "@", "@", "@i", "^", "=", ">", "*", "#m", "#p", "%s", "%p", "&"]
+LINE_BYTES = 200
+
+
+def write_wordnet(folder, seed, size=14):
+    rng = random.Random(seed)
+    folder.mkdir()
+    synsets = {
+        (pos, n): rng.sample(LEMMAS, rng.choice((1, 2))) for pos in FILES for n in range(size)
+    }
+    for pos, word in FILES.items():
+        lines, offsets = [], {}
+        for number in range(size):
+            lemmas, pointers = synsets[pos, number], []
+            for symbol in rng.choices([*SYNSET_POINTERS, "!", "\\", "+"], k=rng.randrange(4)):
+                target_pos = pos if rng.random() < 0.8 else rng.choice("nvar")
+                ends = "0000" if symbol in SYNSET_POINTERS else f"{len(lemmas):02}01"
+                pointers.append(
+                    f"{symbol} {rng.randrange(size) * LINE_BYTES:08} {target_pos} {ends}"
+                )
+            offset = f"{number * LINE_BYTES:08}"
+            fields = [offset, "03", pos, f"{len(lemmas):02}", *(f"{name} 0" for name in lemmas)]
+            line = " ".join([*fields, f"{len(pointers):03}", *pointers, "| a made-up sense"])
+            lines.append(line.ljust(LINE_BYTES - 1) + "\n")
+            for name in lemmas:
+                offsets.setdefault(name.lower(), []).append(offset)
+        (folder / f"data.{word}").write_text("".join(lines))
+        (folder / f"index.{word}").write_text(
+            "".join(
+                f"{name} {pos} {len(found)} 0 {len(found)} 0 {' '.join(found)}\n"
+                for name, found in sorted(offsets.items())
+            )
+        )
+        (folder / f"{word}.exc").write_text(
+            f"geese {' '.join(rng.sample(LEMMAS[:20], 2))}\nboxes cox\n"
+        )
+    (folder / "lexnames").write_text("".join(f"{n:02}\tnoun.kind{n}\t1\n" for n in range(4)))
+    return folder
+
+
+def spellings():
+    plain = [name.replace("_", " ") for name in LEMMAS]
+    return [name + ending for name in plain for ending in ENDINGS] + ["geese", "blies", "bamen"]
