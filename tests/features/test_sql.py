@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from psycopg import sql
 
-from featurestore import FeatureStoreError
+from featurestore import FeatureStore, FeatureStoreError
 from featurestore.db.catalog import thesis_groups
 from featurestore.db.database import driver
 from featurestore.db.snapshot import tune_for_batches
@@ -118,3 +118,10 @@ def test_a_pair_in_too_many_sentences_is_refused(connection, url, tmp_path):
     connection.execute(f"SET featurestore.max_shared_sentences = {sentences - 1}")
     with pytest.raises(psycopg.errors.RaiseException, match=f"'and', 'bat' share {sentences} "):
         connection.execute(query)
+
+
+def test_a_new_store_compiles_no_queries(new_database):
+    with new_database() as url:
+        FeatureStore(url).close()
+        with psycopg.connect(url) as connection:
+            assert connection.execute("SHOW jit").fetchone() == ("off",)
