@@ -7,7 +7,7 @@ benchmark.
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from featurestore.db.database import Target, sibling_url
 from featurestore.db.nltk_data import corpus_folder
@@ -38,7 +38,7 @@ def steps(store: FeatureStore) -> Iterator[Step]:
     """The sources that the demo's store still lacks. NLTK's data is downloaded once."""
     trees = corpus_folder("treebank") / "combined"
     bitext = corpus_folder("comtrans")
-    load_trees = {"paths": trees, "licence": _TREEBANK_LICENCE}
+    load_trees: dict[str, Any] = {"paths": trees, "licence": _TREEBANK_LICENCE}
     load_bitext = partial(
         store.load_translations, licence=_BITEXT_LICENCE, encoding="latin-1", max_words=2
     )

@@ -21,7 +21,7 @@ from featurestore.features.serving import value_rows
 
 FEW = 40
 _INTEGERS = {"smallint": np.int16, "integer": np.int32}
-_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+_TEXT: Any = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def few_pairs_frame(database: Database, pairs: pa.Table, like: Any) -> pd.DataFrame:
@@ -31,7 +31,7 @@ def few_pairs_frame(database: Database, pairs: pa.Table, like: Any) -> pd.DataFr
     values = np.array(rows, dtype=np.float64).T
     names, types = _layout()
     blocks: list[Any] = [
-        (pd.arrays.ArrowStringArray(text, dtype=_TEXT), np.array([place]))
+        (_TEXT.__from_arrow__(text), np.array([place]))
         for place, text in enumerate(texts)
     ]
     # As in Arrow's conversion, an integer column with a NULL becomes floating point.
@@ -42,7 +42,8 @@ def few_pairs_frame(database: Database, pairs: pa.Table, like: Any) -> pd.DataFr
         blocks.append((values[chosen].astype(dtype), chosen + len(PAIR)))
     blocks.append((values[as_floats], np.flatnonzero(as_floats) + len(PAIR)))
     index = like.index if hasattr(like, "iloc") else pd.RangeIndex(len(pairs))
-    return create_dataframe_from_blocks(blocks, index=index, columns=names.view())
+    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, index=index, columns=names.view())
+    return frame
 
 
 @cache
