@@ -58,12 +58,11 @@ class Encoder:
             session = onnxruntime.InferenceSession(
                 self._files[0], options, ["CPUExecutionProvider"]
             )
-            tokenizer = tokenizers.Tokenizer.from_file(str(self._files[1]))
+            tokenizer = tokenizers.Tokenizer.from_file(self._files[1])
+            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(MAX_TOKENS)
+            return session, tokenizer.compile()
         except Exception as error:  # Neither library has a base class for its errors.
             raise FeatureStoreError(f"Cannot read the encoder {self.name}: {error}") from error
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(MAX_TOKENS)
-        return session, tokenizer
 
     def encode(self, texts: Sequence[str]) -> Matrix:
         """For each text, the mean of its tokens' vectors, scaled to length 1."""

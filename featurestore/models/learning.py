@@ -38,7 +38,7 @@ class ModelVersion(Base):
     )
     columns: Mapped[list[str]] = mapped_column(doc="The dense features that it reads.")
     groups: Mapped[list[dict[str, Any]]] = mapped_column(
-        JSONB, doc="The feature groups that it reads: the name, version and reads of each."
+        JSONB, doc="The feature groups that it reads: the name, version, reads and columns of each."
     )
     sources: Mapped[list[dict[str, Any]]] = mapped_column(
         JSONB, doc="The sources behind them: name, kind, language, checksum, licence, settings."
@@ -102,7 +102,10 @@ class Ablation(Base):
     model_id: Mapped[int] = _model_key()
     split: Mapped[str] = mapped_column(primary_key=True, doc="As in store.model_scores.")
     group_name: Mapped[str] = mapped_column(primary_key=True, doc="The group that was left out.")
-    weighted_f1: Mapped[float] = mapped_column(doc="Weighted F1 after training without the group.")
+    weighted_f1: Mapped[float] = mapped_column(
+        doc="Weighted F1 without the group: after retraining, or with its values shuffled among "
+        "the pairs, as `ablation` in the model's settings says."
+    )
     change: Mapped[float] = mapped_column(
         doc="That, less weighted F1 with every group. Below 0 if the group helps."
     )

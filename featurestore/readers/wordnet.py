@@ -36,7 +36,7 @@ _SYNSET_POINTERS = {
 }
 _LEMMA_POINTERS = {"!": "antonym", "\\": "pertainym", "+": "derivation"}
 # The lexicographer files, by number. Debian's copy of WordNet leaves their list out.
-_LEXNAMES = [
+LEXNAMES = [
     *("adj.all", "adj.pert", "adv.all"),
     *(
         f"noun.{topic}"
@@ -67,6 +67,15 @@ class PointerRecord(NamedTuple):
     pointer: str
     lemma: str | None = None
     target_lemma: str | None = None
+
+
+class _Parsed(NamedTuple):
+    """What is needed of one of NLTK's synsets, which are too large to keep all at once."""
+
+    record: SynsetRecord
+    # Each with its target's (part of speech, offset); a lemma's also with both lemmas.
+    pointers: list[tuple[str, tuple[str, int]]]
+    lemma_pointers: list[tuple[str, tuple[str, int], str, int]]
 
 
 @dataclass(frozen=True)
@@ -105,7 +114,7 @@ def staged_files(origin: Path, encoding: str) -> Iterator[list[Path]]:
                 copy.writelines(block.text for block in read_blocks(found[0], Reading(encoding)))
             (stage / name).chmod(0o600)
         (stage / "lexnames").write_text(
-            "".join(f"{number} {name} 0\n" for number, name in enumerate(_LEXNAMES))
+            "".join(f"{number} {name} 0\n" for number, name in enumerate(LEXNAMES))
         )
         (stage / "lexnames").chmod(0o600)
         yield [stage / name for name in _FILES]
@@ -135,13 +144,15 @@ def read_wordnet(stage: Path, origin: Path, reading: Reading) -> WordNet:
             except (KeyError, IndexError) as error:
                 problem = f"a pointer or an index line names a synset that is missing: {error}"
                 raise InputError(origin, None, problem) from error
+            finally:
+                vars(reader).clear()  # Its index is large, and its synsets point back at it.
     finally:
         nltk.data.path.remove(str(stage))
 
 
 def _parse_synsets(
     reader: Any, stage: Path, origin: Path, reading: Reading
-) -> dict[tuple[str, int], Any]:
+) -> dict[tuple[str, int], _Parsed]:
     """NLTK's synsets by (part of speech, offset). Going by line lets an error name its place."""
     synsets = {}
     for pos, word in PARTS_OF_SPEECH.items():
@@ -154,34 +165,41 @@ def _parse_synsets(
                 except Exception as error:  # NLTK's parser raises many kinds on a damaged line.
                     problem = f"expected a synset that the index lists, found {excerpt(line)}"
                     raise InputError(origin / f"data.{word}", number, problem) from error
-                synsets[pos, synset.offset()] = synset
+                synsets[pos, synset.offset()] = _extract(pos, synset)
     return synsets
 
 
-def _read(reader: Any, parsed: dict[tuple[str, int], Any]) -> WordNet:
+def _extract(pos: str, synset: Any) -> _Parsed:
+    lemmas = [name.lower() for name in synset.lemma_names()]
+    synset._lemmas.clear()  # They point back at it, which would keep it alive.
+    return _Parsed(
+        SynsetRecord(synset.name(), pos, synset.lexname(), lemmas, synset.definition()),
+        [
+            (_SYNSET_POINTERS[symbol], target)
+            for symbol, targets in synset._pointers.items()
+            if symbol in _SYNSET_POINTERS
+            for target in sorted(targets)
+        ],
+        [
+            (_LEMMA_POINTERS[symbol], (target_pos, offset), lemma.lower(), index)
+            for (lemma, symbol), targets in synset._lemma_pointers.items()
+            if symbol in _LEMMA_POINTERS
+            for target_pos, offset, index in targets
+        ],
+    )
+
+
+def _read(reader: Any, parsed: dict[tuple[str, int], _Parsed]) -> WordNet:
     ids = {key: number for number, key in enumerate(parsed)}
     ids |= {("s", offset): number for (pos, offset), number in ids.items() if pos == "a"}
-    synsets = [
-        SynsetRecord(
-            synset.name(),
-            pos,
-            synset.lexname(),
-            [name.lower() for name in synset.lemma_names()],
-            synset.definition(),
-        )
-        for (pos, _), synset in parsed.items()
-    ]
+    synsets = [synset.record for synset in parsed.values()]
     pointers = []
     for number, synset in enumerate(parsed.values()):
-        for symbol, targets in synset._pointers.items():
-            if pointer := _SYNSET_POINTERS.get(symbol):
-                pointers += [PointerRecord(number, ids[key], pointer) for key in sorted(targets)]
-        for (lemma, symbol), targets in synset._lemma_pointers.items():
-            if pointer := _LEMMA_POINTERS.get(symbol):
-                for pos, offset, index in targets:
-                    target = ids[pos, offset]
-                    name = synsets[target].lemmas[index]
-                    pointers.append(PointerRecord(number, target, pointer, lemma.lower(), name))
+        pointers += [PointerRecord(number, ids[key], pointer) for pointer, key in synset.pointers]
+        pointers += [
+            PointerRecord(number, ids[key], pointer, lemma, synsets[ids[key]].lemmas[index])
+            for pointer, key, lemma, index in synset.lemma_pointers
+        ]
     senses = {
         pos: {
             form: [ids[pos, offset] for offset in offsets[pos]]

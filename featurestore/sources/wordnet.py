@@ -9,10 +9,10 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from featurestore.db.binary_copy import copy_binary
-from featurestore.db.database import Database, driver
+from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, InputError
 from featurestore.models import Source
 from featurestore.readers.files import PathLike
@@ -28,7 +28,6 @@ from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_sou
 from featurestore.sources.wordnet_keys import Entry, Sets, entry_keys
 from featurestore.sources.wordnet_taxonomy import taxonomy
 
-_TEXTS = pa.list_(pa.string())
 _TABLES = ("synsets", "wordnet_pointers", "wordnet_entries", "wordnet_taxonomy", "wordnet_terms")
 
 
@@ -52,27 +51,14 @@ def load_wordnet(database: Database, folder: PathLike | None, options: LoadOptio
                 tables = _tables(wordnet)
             for name, rows in zip(_TABLES, tables, strict=True):
                 source_ids = pa.repeat(load.source_id, rows.num_rows)
-                copy = _copy_as_text if name == "wordnet_taxonomy" else copy_binary
-                copy(load.connection, f"store.{name}", rows.append_column("source_id", source_ids))
+                rows = rows.append_column("source_id", source_ids)
+                copy_binary(load.connection, f"store.{name}", rows)
             return {"synsets": len(wordnet.synsets), "pointers": len(wordnet.pointers)}
 
         # The copies are UTF-8, whatever the originals were.
         options = replace(options, name=options.name or "wordnet", encoding="utf-8")
         tables = [f"store.{name}" for name in _TABLES]
         return load_source(database, "wordnet", files, options, write, tables=tables)
-
-
-def _copy_as_text(connection: Connection, table: str, rows: pa.Table) -> None:
-    """Rows of numbers and lists of them. Binary COPY fails on a batch whose lists are all empty."""
-    fields = [
-        pc.binary_join_element_wise("{", pc.binary_join(column.cast(_TEXTS), ","), "}", "")
-        if pa.types.is_list(column.type)
-        else column.cast(pa.string())
-        for column in rows.columns
-    ]
-    statement = f"COPY {table} ({', '.join(rows.column_names)}) FROM STDIN"
-    with driver(connection).cursor().copy(statement.encode()) as copy:
-        copy.write("\n".join(pc.binary_join_element_wise(*fields, "\t").to_pylist()))
 
 
 def _refuse_a_second(load: Load) -> None:

@@ -1,0 +1,167 @@
+"""The default classifier: boosted trees averaged with a neural network.
+
+Both read the dense features, a ridge regression's scores for the sparse ones, the training graph's
+labels around the pair, and the sides' vectors. What depends on labels is computed out of fold.
+"""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse.linalg import lsqr
+from threadpoolctl import threadpool_limits
+
+from featurestore.learn.examples import Array, Examples, folds, unit_rows
+from featurestore.learn.graph import Graph
+from featurestore.learn.network import Network, Rows
+from featurestore.learn.senses import LEXNAME_COUNT
+from featurestore.learn.trees import Trees
+
+_AXES = 128
+_AXES_FOR_TREES = 12
+_BELOW_ALL = -1e30
+
+
+@dataclass(frozen=True)
+class Space:
+    """The training phrases' mean embedding, and the principal axes of their vectors."""
+
+    centre: Array
+    axes: Array
+
+    @classmethod
+    def fit(cls, examples: Examples) -> Self:
+        used = np.union1d(examples.x, examples.y)
+        centre = examples.embeddings[used].mean(axis=0)
+        vectors = cls(centre, np.empty(0)).sides(examples)[used]
+        return cls(centre, np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1][:, :_AXES].copy())
+
+    def sides(self, examples: Examples) -> Array:
+        """For each phrase, its centred embedding and then its senses."""
+        return np.hstack([unit_rows(examples.embeddings - self.centre), 0.4 * examples.senses])
+
+    def reduced(self, examples: Examples) -> Array:
+        return unit_rows(self.sides(examples) @ self.axes)
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Which columns are worth reading, and how to bring them to one scale."""
+
+    medians: Array
+    columns: Array
+    means: Array
+    spreads: Array
+
+    @classmethod
+    def fit(cls, table: Array) -> Self:
+        filled = np.nan_to_num(table, nan=_BELOW_ALL)
+        medians = np.quantile(filled, 0.5, axis=0, method="lower")
+        # Trees cannot split off a handful of rows, and each column costs them time.
+        unusual = (filled != medians).sum(axis=0)
+        columns = np.flatnonzero(unusual >= min(len(table) // 200, 40))
+        values = _compressed(table[:, columns])
+        medians[medians == np.float32(_BELOW_ALL)] = np.nan
+        return cls(medians, columns, values.mean(axis=0), np.maximum(values.std(axis=0), 0.15))
+
+    def standardized(self, table: Array) -> Array:
+        values = (_compressed(table[:, self.columns]) - self.means) / self.spreads
+        return np.asarray(np.clip(values, -4, 4))
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """Ridge regression from the sparse features to the classes."""
+
+    weights: Array
+
+    @classmethod
+    def fit(cls, matrix: Any, targets: Array) -> Self:
+        if not matrix.nnz:
+            return cls(np.zeros((matrix.shape[1], targets.shape[1])))
+        solved = [lsqr(matrix, target, damp=2, iter_lim=20)[0] for target in targets.T]
+        return cls(np.column_stack(solved))
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    space: Space
+    graph: Graph
+    ridge: Ridge
+    scaling: Scaling
+    trees: Trees
+    network: Network
+
+    @classmethod
+    def fit(cls, examples: Examples, classes: Array, seed: int) -> Self:
+        # One thread each: the libraries' own threads spin while they wait, which stalls them on
+        # a busy machine.
+        with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
+            space = Space.fit(examples)
+            graph, around = Graph.fit(examples, space.reduced(examples), classes, seed)
+            targets = np.eye(classes.max() + 1)[classes]
+            targets -= targets.mean(axis=0)
+            scores = np.zeros_like(targets)
+            for rest, held in folds(classes, 5, seed):
+                part = Ridge.fit(examples.sparse[rest], targets[rest])
+                scores[held] = examples.sparse[held] @ part.weights
+            table = np.hstack([examples.dense, scores, around], dtype=np.float32)
+            scaling = Scaling.fit(table)
+            for_trees, for_network = _inputs(examples, table, space, scaling)
+            network = pool.submit(Network.fit, for_network, classes, seed)
+            trees = Trees.fit(for_trees, classes, seed)
+            ridge = Ridge.fit(examples.sparse, targets)
+            return cls(space, graph, ridge, scaling, trees, network.result())
+
+    def probabilities(self, examples: Examples) -> Array:
+        with threadpool_limits(1):
+            return self.judge(examples, self.tabulate(examples))
+
+    def tabulate(self, examples: Examples) -> Array:
+        """The dense features, then the ridge regression's scores, then the graph's features."""
+        around = self.graph.features(examples, self.space.reduced(examples))
+        scores = examples.sparse @ self.ridge.weights
+        return np.hstack([examples.dense, scores, around], dtype=np.float32)
+
+    def judge(self, examples: Examples, table: Array) -> Array:
+        for_trees, for_network = _inputs(examples, table, self.space, self.scaling)
+        by_network = self.network.probabilities(for_network, len(examples))
+        return np.asarray((self.trees.probabilities(for_trees) + by_network) / 2)
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {
+            f"{name}.{field.name}": getattr(part, field.name)
+            for name, part in vars(self).items()
+            for field in fields(part)
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        parts: dict[str, Any] = {part.name: part.type for part in fields(cls)}
+        return cls(
+            *(
+                kind(*(arrays[f"{name}.{field.name}"] for field in fields(kind)))
+                for name, kind in parts.items()
+            )
+        )
+
+
+def _compressed(table: Array) -> Array:
+    """Logarithms tame the counts. NULL goes below 0, where few values lie."""
+    return np.asarray(np.nan_to_num(np.sign(table) * np.log1p(np.abs(table)), nan=-1))
+
+
+def _inputs(examples: Examples, table: Array, space: Space, scaling: Scaling) -> tuple[Array, Rows]:
+    sides, width = space.sides(examples), len(space.centre)
+    brief = np.hstack([sides @ space.axes[:, :_AXES_FOR_TREES], examples.senses[:, :LEXNAME_COUNT]])
+    measures = np.nan_to_num(table[:, scaling.columns], nan=_BELOW_ALL)
+    standardized = scaling.standardized(table)
+    sides *= 12
+
+    def rows(chosen: Array) -> Array:
+        x, y = sides[examples.x[chosen]], sides[examples.y[chosen]]
+        return np.hstack([standardized[chosen], x, y, x[:, :width] * y[:, :width]])
+
+    return np.hstack([measures, brief[examples.x], brief[examples.y]]), rows
