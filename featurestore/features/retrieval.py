@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pyarrow as pa
 from psycopg import sql
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from featurestore.db.catalog import Column
 from featurestore.db.copy import ARROW_TYPES, copy_out
@@ -151,45 +151,3 @@ def to_frame(rows: pa.Table, like: Any = None) -> Any:
     if hasattr(like, "iloc"):
         frame.index = like.index
     return frame
-
-
-def vocabulary_query(
-    rows: sql.Composable, selection: Selection, sources: Sequence[Row[Any]], min_path_pairs: int
-) -> sql.Composable:
-    """The sparse names that training `rows` keep, as the column `name`, in no fixed order."""
-    # Every language keeps its columns, whichever the training pairs happen to share.
-    shares = [
-        f"trans_{side}={source.language}"
-        for source in sources
-        for side in "xy"
-        if source.kind == "translations" and "translation" in selection.sparse
-    ]
-    return sql.SQL(
-        """
-        SELECT name
-        FROM (
-            SELECT DISTINCT name,
-                   CASE WHEN name ^@ 'path=' THEN phrase_x || E'\\t' || phrase_y END AS joined
-            FROM (
-                SELECT unnest(sparse_names) COLLATE "C" AS name, phrase_x, phrase_y FROM ({}) AS r
-            ) AS seen
-        ) AS sightings
-        GROUP BY name HAVING count(joined) NOT BETWEEN 1 AND {} - 1
-        UNION
-        SELECT unnest({}::text[])
-        """
-    ).format(rows, min_path_pairs, shares)
-
-
-def fit_vocabulary(
-    snapshot: Snapshot, selection: Selection, pairs: pa.Table, min_path_pairs: int
-) -> list[str]:
-    """The sparse names that a set would keep if `pairs` were its training split, in its order."""
-    if not selection.sparse:
-        return []
-    check_lengths(pairs, selection, row_place)
-    sources = snapshot.connection.exec_driver_sql("SELECT kind, language FROM store.sources").all()
-    rows = feature_query(selection.only_sparse(), pairs)
-    query = vocabulary_query(rows, selection, sources, min_path_pairs)
-    names = copy_out(snapshot.connection, query, pa.schema([("name", pa.string())]))
-    return sorted(names["name"].to_pylist())

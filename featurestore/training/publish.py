@@ -5,14 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
 from psycopg import sql
+from psycopg.errors import UniqueViolation
 from sqlalchemy import Connection, Row, func, insert, select, update
 
+from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database, driver
 from featurestore.db.locks import Lock, hold
 from featurestore.db.snapshot import tune_for_batches
-from featurestore.features.retrieval import vocabulary_query
 from featurestore.features.selection import Selection
+from featurestore.features.vocabulary import vocabulary_of
 from featurestore.models import SetGroup, SetSource, SetVersion
 from featurestore.training import relations
 from featurestore.training.build import Build
@@ -36,14 +39,16 @@ class Draft:
 
 
 def publish(database: Database, connection: Connection, draft: Draft) -> int:
-    with ThreadPoolExecutor(1) as beside, connection.begin():
+    with ThreadPoolExecutor(2) as beside, connection.begin():
         summaries = beside.submit(_summarize, database, draft)
+        vocabulary = beside.submit(_choose_vocabulary, database, draft)
         hold(connection, Lock.SETS)
         tune_for_batches(connection)
         relations.check_free(connection, draft.name)
         set_id, version = _record(connection, draft)
-        _freeze_vocabulary(connection, set_id, draft)
-        _keep_pairs_and_paths(connection, draft.build)
+        _keep_pairs(connection, draft.build)
+        driver(connection).execute(sql.SQL(_KEEP_PATHS).format(draft.build.table))
+        _freeze_vocabulary(connection, set_id, vocabulary.result())
         store_summaries(connection, set_id, summaries.result())
         seal = sql.SQL(_SEAL).format(
             build=draft.build.table,
@@ -95,13 +100,14 @@ WHERE source_id <> ALL(kept)
 # In key order, which is the index's cheapest. A key has room for 2,600 bytes.
 _KEEP_PAIRS = """
 INSERT INTO store.pairs (x, y, tags_x, tags_y)
-SELECT DISTINCT phrase_x COLLATE "C", phrase_y COLLATE "C",
+SELECT phrase_x COLLATE "C", phrase_y COLLATE "C",
        normal_tags_x COLLATE "C", normal_tags_y COLLATE "C"
-FROM {}
-WHERE phrase_x IS NOT NULL
-  AND octet_length(concat(phrase_x, phrase_y, normal_tags_x, normal_tags_y)) <= 2600
+FROM {0}
+WHERE octet_length(phrase_x) + octet_length(concat(phrase_y, normal_tags_x, normal_tags_y)) <= 2600
+EXCEPT
+SELECT x, y, tags_x, tags_y FROM store.pairs
+WHERE (x, y) IN (SELECT phrase_x, phrase_y FROM {0})
 ORDER BY 1, 2
-ON CONFLICT DO NOTHING
 """
 
 
@@ -144,18 +150,23 @@ def _record(connection: Connection, draft: Draft) -> tuple[int, int]:
     return set_id, version
 
 
-def _freeze_vocabulary(connection: Connection, set_id: int, draft: Draft) -> None:
-    if not draft.selection.sparse:
-        return
-    training_rows = sql.SQL("SELECT * FROM {} WHERE split = 'train'").format(draft.build.table)
-    names = vocabulary_query(training_rows, draft.selection, draft.sources, draft.min_path_pairs)
-    statement = """
-        INSERT INTO store.vocabulary (set_id, position, name)
-        SELECT {}, row_number() OVER (ORDER BY name COLLATE "C") - 1, name FROM ({}) AS names
-    """
-    driver(connection).execute(sql.SQL(statement).format(set_id, names))
+def _choose_vocabulary(database: Database, draft: Draft) -> list[str]:
+    rows = sql.SQL("SELECT * FROM {} WHERE split = 'train'").format(draft.build.table)
+    with database.begin() as connection:
+        tune_for_batches(connection)
+        return vocabulary_of(connection, rows, draft.selection, draft.sources, draft.min_path_pairs)
 
 
-def _keep_pairs_and_paths(connection: Connection, build: Build) -> None:
-    for statement in (_KEEP_PAIRS, _KEEP_PATHS):
-        driver(connection).execute(sql.SQL(statement).format(build.table))
+def _freeze_vocabulary(connection: Connection, set_id: int, names: list[str]) -> None:
+    rows = {"set_id": pa.repeat(set_id, len(names)), "position": range(len(names)), "name": names}
+    copy_binary(connection, "store.vocabulary", pa.table(rows))
+
+
+def _keep_pairs(connection: Connection, build: Build) -> None:
+    insert = sql.SQL(_KEEP_PAIRS).format(build.table)
+    try:
+        with connection.begin_nested():
+            driver(connection).execute(insert)
+    except UniqueViolation:
+        # Somebody added one of the pairs meanwhile. That is rare, and this way is slower.
+        driver(connection).execute(insert + sql.SQL("ON CONFLICT DO NOTHING"))

@@ -27,6 +27,7 @@ from featurestore.features.selection import (
     Selection,
     choose,
 )
+from featurestore.features.vocabulary import fit_vocabulary
 from featurestore.training.matrix import to_csr
 
 
@@ -63,9 +64,7 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         with self._open() as (snapshot, selection):
             if self.sparse is False:
                 selection = selection.without_sparse()
-            self.vocabulary_ = retrieval.fit_vocabulary(
-                snapshot, selection, pairs, self.min_path_pairs
-            )
+            self.vocabulary_ = fit_vocabulary(snapshot, selection, pairs, self.min_path_pairs)
             self.columns_ = selection.column_names
             self.lineage_ = _lineage(snapshot, selection)
         return self
