@@ -194,11 +194,18 @@ def show(
 
 
 @sets.command()
-def refresh(context: typer.Context, name: SetName, python: PythonFiles = None) -> None:
+def refresh(
+    context: typer.Context,
+    name: SetName,
+    python: PythonFiles = None,
+    scheduler: Scheduler = None,
+    replica: Replicas = None,
+    resume: Resume = None,
+) -> None:
     """Compute a set's pairs again on the store as it is now, as a new version."""
     found = store_with_groups(context, python).training_set(name)
     with progress_bar(f"Refreshing {found.name}") as progress:
-        made = found.refresh(progress)
+        made = found.refresh(progress, scheduler=scheduler, replicas=replica or (), resume=resume)
     describe(made)
 
 

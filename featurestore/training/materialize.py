@@ -20,6 +20,7 @@ from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.features.groups import PythonGroup
 from featurestore.features.query import (
     check_lengths,
+    check_one_row_each,
     check_row_count,
     feature_query,
 )
@@ -123,6 +124,7 @@ def materialize(
                         progress(done, len(pairs))
             with owner.begin():
                 if len(build.finished_chunks(owner, size)) != len(finished) + len(starts):
+                    check_one_row_each(selection)  # Two first rows look like a chunk stored twice.
                     raise FeatureStoreError("The server lost rows that it had stored. Try again.")
         notes += [
             f"The {group} group is NULL, because no {kind} source is loaded."

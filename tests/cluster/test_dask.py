@@ -8,6 +8,7 @@ from sqlalchemy import text
 
 from featurestore import FeatureStoreError, feature_group
 from featurestore import cluster as cluster_module
+from featurestore.cluster import DaskExecutor
 from tests.cluster.comparing import assert_same_set, builds
 from tests.cluster.machines import PASSWORD, Cluster, execute, wait_until
 from tests.sources.corpus_examples import stored_sentences, write
@@ -87,21 +88,29 @@ def test_errors_reach_the_user_and_no_log_has_the_password(replicated, cluster):
     def broken(pairs):
         raise ValueError("a bug in the group")
 
+    class Unexpected(DaskExecutor):
+        """Stands in for a fault of our own, which Dask logs with its task."""
+
+        def submit(self, function, task):
+            return super().submit(divmod, function, task)
+
     @feature_group({"failing_value": (int, "None.")})
     def failing(pairs, connection):
         return connection.execute(text("SELECT 1 / 0"))
 
     with Client(cluster.address, set_as_default=False) as client:
         where = {"scheduler": client, "replicas": replica}
-        with pytest.raises(ValueError, match="a bug in the group"):
+        with pytest.raises(FeatureStoreError, match="a bug in the group"):
             store.materialize("remote", PAIRS, groups=store.add_group(broken).group.name, **where)
         with pytest.raises(FeatureStoreError, match="division by zero"):
             store.materialize("remote", PAIRS, groups=store.add_group(failing).group.name, **where)
+        with pytest.raises(TypeError, match="divmod"):
+            store.materialize("remote", PAIRS, scheduler=Unexpected(client), replicas=replica)
         transitions = client.run_on_scheduler(
             lambda dask_scheduler: str(dask_scheduler.transition_log)
         )
     assert "featurestore-" in transitions
-    assert "a bug in the group" in cluster.log.read_text()
+    assert "divmod" in cluster.log.read_text()
     assert PASSWORD not in transitions + cluster.log.read_text()
     assert not builds(store)
 
