@@ -19,7 +19,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             with path.open("wb") as stream:
                 yield stream
             return
-        target = path.resolve()
+        target = Path(os.path.realpath(path))
         # The name is fixed, so that the next attempt clears what a killed one left.
         draft = target.with_name(f".{target.name}.part")
         with _locked(draft) as file:

@@ -34,6 +34,7 @@ _NEXT_STEPS = {
     "42501": "Connect as the store's owner, or ask the owner for that privilege.",
     "53100": "Free some disk space on the server, and try again. Unfinished work was rolled back.",
     "53200": "The server is short of memory. Lower its work_mem, or work on less at once.",
+    "55P03": "Nothing was changed. End the transaction that holds the lock, and try again.",
     "57014": "If a time limit stopped it, raise this role's statement_timeout.",
     "57P01": _LOST,
     "57P02": _LOST,

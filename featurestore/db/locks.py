@@ -1,20 +1,35 @@
 """The advisory locks that order writers, and how a writer gives way to readers."""
 
 import hashlib
+import logging
 import time
 from collections.abc import Callable
 from enum import IntEnum
 from typing import TypeVar
 
 import psycopg
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, text
 from sqlalchemy.exc import DBAPIError
+
+from featurestore.db.schema import SCHEMAS
 
 Result = TypeVar("Result")
 
 # Seconds. The first is well below deadlock_timeout; the last outlasts most dashboards' queries.
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 10.0
+_SILENT_FOR = 3.0
 _IN_THE_WAY = (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected)
+_LOCK_TIMEOUT = text("SELECT setting FROM pg_settings WHERE name = 'lock_timeout'")
+_READERS = text("""
+    SELECT string_agg(DISTINCT l.pid::text, ', ')
+    FROM pg_locks AS l JOIN pg_class AS c ON c.oid = l.relation
+    WHERE l.database = (SELECT oid FROM pg_database WHERE datname = current_database())
+      AND l.pid <> pg_backend_pid() AND c.relnamespace::regnamespace::text = ANY(:schemas)
+""").bindparams(schemas=list(SCHEMAS))
+_WAITING = (
+    "Waiting for open transactions that have read the store (server processes: %s). "
+    "If one is yours, in a notebook or psql, commit it or roll it back."
+)
 
 
 class Lock(IntEnum):
@@ -44,19 +59,28 @@ def giving_way(connection: Connection, work: Callable[[], Result]) -> Result:
 
     A writer that simply waited would hold up every later reader, and could deadlock with one.
     """
-    usual, wait = connection.scalar(select(func.current_setting("lock_timeout"))), _FIRST_WAIT
+    usual = int(connection.execute(_LOCK_TIMEOUT).scalar_one())
+    started, wait, told = time.monotonic(), _FIRST_WAIT, False
     while True:
         attempt = connection.begin_nested()
         connection.execute(select(func.set_config("lock_timeout", f"{wait:.1f}s", True)))
         try:
             result = work()
         except (DBAPIError, psycopg.Error) as error:
-            if not isinstance(getattr(error, "orig", error), _IN_THE_WAY):
+            waited = time.monotonic() - started
+            # Somebody who set lock_timeout would rather fail than wait longer.
+            if (
+                not isinstance(getattr(error, "orig", error), _IN_THE_WAY)
+                or 0 < usual < waited * 1000
+            ):
                 raise
             attempt.rollback()
+            if waited > _SILENT_FOR and not told:
+                told = True
+                logging.getLogger("featurestore").warning(_WAITING, connection.scalar(_READERS))
             time.sleep(wait)
             wait = min(wait * 1.5, _LONGEST_WAIT)
         else:
-            connection.execute(select(func.set_config("lock_timeout", usual, True)))
+            connection.execute(select(func.set_config("lock_timeout", str(usual), True)))
             attempt.commit()
             return result

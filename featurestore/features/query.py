@@ -63,6 +63,7 @@ def feature_query(
     """
     thesis = [group.name for group in selection.groups if group.origin == "thesis"]
     sides = [array_literal(pairs[name], "text") for name in PAIR]
+    base: sql.Composable
     if thesis:
         base = sql.SQL("engine.batch({}, {}::text[], {}::text[], {}) AS b").format(
             sql.SQL(", ").join(sides), thesis, list(selection.sparse), selection.min_context_count

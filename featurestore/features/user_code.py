@@ -33,7 +33,7 @@ def blaming(what: str, file: str | None) -> Iterator[None]:
         yield
     except (FeatureStoreError, DBAPIError, psycopg.Error, MemoryError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == file]
         if isinstance(error, SyntaxError) and error.filename == file:

@@ -1,6 +1,5 @@
 """Pair files as people save them: TSV, CSV, JSON Lines, Parquet and Excel workbooks."""
 
-import codecs
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from featurestore.errors import FeatureStoreError, InputError, excerpt
+from featurestore.errors import InputError, excerpt
 from featurestore.readers import grids
 from featurestore.readers.files import Block, PathLike, open_bytes
 from featurestore.readers.pair_columns import (
@@ -74,10 +73,6 @@ def _read_columns(path: Path, choice: ColumnChoice, encoding: str) -> _Found:
         return _read_workbook(path, choice)
     if suffix in (".xls", ".ods", ".numbers"):
         raise PairProblem(f"{suffix} files cannot be read. Save it as .xlsx or .csv")
-    try:
-        codecs.lookup(encoding)
-    except LookupError:
-        raise FeatureStoreError(f"--encoding {excerpt(encoding)} is not an encoding.") from None
     blocks = grids.read_text(path, encoding)
     if suffix in (".jsonl", ".ndjson", ".json") or (
         blocks and re.match(r'\s*\{\s*"[^"\t]*"\s*:', blocks[0].text)

@@ -1,6 +1,7 @@
 """Training sets as files: tables in Parquet and CSV, matrices in NumPy's and SVMlight's formats."""
 
 import json
+import os
 import shutil
 import tempfile
 import zipfile
@@ -48,7 +49,7 @@ def export(training_set: Exportable, path: PathLike, split: str | None = None) -
         ".parquet": _write_parquet,
         ".csv": _write_csv,
         # Values wait beside the file, since the temporary folder may be held in memory.
-        ".npz": partial(_write_npz, folder=target.resolve().parent),
+        ".npz": partial(_write_npz, folder=Path(os.path.realpath(target)).parent),
         ".svm": _write_svm,
     }
     write = writers.get(target.suffix.lower())

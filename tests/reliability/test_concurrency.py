@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from featurestore import FeatureStore
+from featurestore import FeatureStore, FeatureStoreError
 from featurestore.training import relations
 from tests.db.helpers import faults, run
 from tests.sources.corpus_examples import write
@@ -109,6 +109,18 @@ def test_an_unload_leaves_no_paths_of_a_set_that_is_being_published(store, url, 
         assert store.materialize("s", PAIRS[:30]).to_pandas().pat_paths.any()
     unloads[0].result()
     assert run(url, "SELECT count(*) FROM store.paths") == [(0,)]
+
+
+def test_a_waiting_writer_names_the_reader_and_obeys_lock_timeout(store, url, caplog, monkeypatch):
+    store.materialize("s", PAIRS[:3], columns="lex_len_x")
+    monkeypatch.setattr("featurestore.db.locks._SILENT_FOR", 0)
+    monkeypatch.setenv("PGOPTIONS", "-c lock_timeout=1s")
+    with psycopg.connect(url) as reader, FeatureStore(url) as impatient:
+        reader.execute("SELECT FROM training.s")
+        with pytest.raises(FeatureStoreError, match="lock timeout"):
+            impatient.drop_training_set("s")
+        assert str(reader.info.backend_pid) in caplog.text
+    assert len(store.training_set("s").to_pandas()) == 3
 
 
 def test_a_waiting_upgrade_holds_up_no_reader(url):

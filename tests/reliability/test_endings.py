@@ -109,6 +109,15 @@ def test_an_unexpected_error_shows_its_traceback_on_request():
         assert result.stderr.startswith(start)
 
 
+@pytest.mark.slow
+def test_a_missing_extra_is_one_message(url, tmp_path):
+    absent = write(tmp_path, "absent/spacy.py", "raise ModuleNotFoundError('spacy')").parent
+    words = ["load", "corpus", write(tmp_path, "a.txt", "Dogs bark."), "--model", "en_core_web_sm"]
+    code, _, err = finish(command("--db", url, *words, PYTHONPATH=absent))
+    assert (code, err.count("\n")) == (1, 1)
+    assert "[spacy]" in err
+
+
 def test_a_file_of_the_wrong_kind_is_named_and_changes_nothing(store, tmp_path):
     texts = {
         "corpus": stores.corpus(1, 3),
