@@ -36,13 +36,12 @@ def extra_is_installed() -> bool:
 
 
 class Encoder:
-    """A transformer in ONNX format with its tokenizer.json, by hub name or folder."""
+    """A transformer in ONNX format, and its tokenizer.json."""
 
-    def __init__(self, name: str) -> None:
-        self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
-        self._files = _locate(name, _MODEL_FILES), _locate(name, ("tokenizer.json",))
+    def __init__(self, name: str, files: tuple[Path, Path]) -> None:
+        self.name, self.files = name, files
         digests = b""
-        for path in self._files:
+        for path in files:
             with path.open("rb") as file:
                 digests += hashlib.file_digest(file, "sha256").digest()
         self.checksum = hashlib.sha256(digests).hexdigest()[:16]
@@ -55,10 +54,8 @@ class Encoder:
         options.intra_op_num_threads = core_count()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            session = onnxruntime.InferenceSession(
-                self._files[0], options, ["CPUExecutionProvider"]
-            )
-            tokenizer = tokenizers.Tokenizer.from_file(self._files[1])
+            session = onnxruntime.InferenceSession(self.files[0], options, ["CPUExecutionProvider"])
+            tokenizer = tokenizers.Tokenizer.from_file(self.files[1])
             tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(MAX_TOKENS)
             return session, tokenizer.compile()
         except Exception as error:  # Neither library has a base class for its errors.
@@ -90,9 +87,16 @@ class Encoder:
         return output.mean(axis=1) if output.ndim == 3 else output
 
 
-@lru_cache(maxsize=2)
 def open_encoder(name: str) -> Encoder:
-    return Encoder(name)
+    """By folder or hub name. It stays in memory while its files stay the same."""
+    name = str(Path(name).resolve()) if Path(name).is_dir() else name
+    files = _locate(name, _MODEL_FILES), _locate(name, ("tokenizer.json",))
+    return _remembered(name, files, tuple(file.stat().st_mtime_ns for file in files))
+
+
+@lru_cache(maxsize=2)
+def _remembered(name: str, files: tuple[Path, Path], modified: tuple[int, ...]) -> Encoder:
+    return Encoder(name, files)
 
 
 class Vectors:

@@ -7,6 +7,7 @@ labels around the pair, and the sides' vectors. What depends on labels is comput
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
+from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
@@ -96,6 +97,7 @@ class Ensemble:
 
     @classmethod
     def fit(cls, examples: Examples, classes: Array, seed: int) -> Self:
+        import_module("sklearn.ensemble")  # Only libraries that are loaded can be limited.
         # One thread each: the libraries' own threads spin while they wait, which stalls them on
         # a busy machine.
         with threadpool_limits(1), ThreadPoolExecutor(1) as pool:

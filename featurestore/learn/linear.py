@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
+from threadpoolctl import threadpool_limits
 
 from featurestore.learn.evaluation import weighted_f1
 from featurestore.learn.examples import Array, Examples, folds
@@ -68,7 +69,7 @@ def _regression(c: float) -> Any:
 
 def _fit(regression: Any, matrix: Any, classes: Array) -> Any:
     # It warns when the last digits have not settled, and when most classes are rare.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
+    with warnings.catch_warnings(action="ignore", category=UserWarning), threadpool_limits(1):
         return regression.fit(matrix, classes)
 
 
