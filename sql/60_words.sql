@@ -16,6 +16,9 @@ BEGIN
 END
 $$;
 
+COMMENT ON TABLE store.alembic_version IS 'The format of the store''s tables, kept by Alembic.';
+COMMENT ON COLUMN store.alembic_version.version_num IS 'The last migration that was applied.';
+
 CREATE OR REPLACE VIEW features.words AS
 SELECT
     known.word,

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ForeignKey, Identity, false, func
-from sqlalchemy.orm import Mapped, Relationship, WriteOnlyMapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, WriteOnlyMapped, mapped_column, relationship
 
 from featurestore.models.base import Base
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 __all__ = ["Source", "SourceFile"]
 
 
-def by_source_id(model: str) -> Relationship[Any]:
+def by_source_id(model: str) -> Any:
     """The link between a source and a bulk table, which has no foreign key to infer it from."""
     return relationship(primaryjoin=f"Source.id == foreign({model}.source_id)", viewonly=True)
 

@@ -17,7 +17,6 @@ class LabelSummary(Base):
 
     set_id: Mapped[int] = set_key()
     split: Mapped[Phrase] = mapped_column(primary_key=True, doc="The split.")
-    # Not part of a key, whose entries could not hold a long label.
     label: Mapped[Phrase] = mapped_column(doc=_LABEL)
     label_rank: Mapped[int] = mapped_column(primary_key=True, doc="1 for the commonest label.")
     pairs: Mapped[Count] = mapped_column(doc="The number of rows.")

@@ -29,6 +29,8 @@ class Chart:
     filters: tuple[str, ...] = ()
     # Twelfths of the page.
     width: int = 6
+    # Whether it has only one row.
+    low: bool = False
     when_empty: str = "Nothing to show."
 
 
@@ -91,7 +93,7 @@ QUALITY = Dashboard(
             "table", "Size, overlap and staleness", "sets",
             ("version", "train_pairs", "val_pairs", "test_pairs", "conflicting_pairs",
              "pairs_in_train_and_test", "words_in_train_and_test", "stale_because"),
-            order=("version",), limit=1, width=12,
+            order=("version",), width=12, low=True,
         ),
         Chart(
             "bars", "Label balance", "label_balance", ("label", "split"), "sum(share)",
@@ -143,7 +145,7 @@ QUALITY = Dashboard(
             "table", "Model scores", "model_scores",
             ("model", "model_version", "kind", "split", "pairs", "accuracy", "weighted_f1",
              "macro_f1"),
-            order=("-created_at", "split"), limit=20, width=12, when_empty=_NO_MODEL,
+            order=("-created_at", "split"), limit=100, width=12, when_empty=_NO_MODEL,
         ),
         Chart(
             "ranking", "F1 by label", "model_label_scores", ("label",), "max(f1)", "F1",

@@ -72,7 +72,7 @@ def chart_rows(connection: Connection, chart: Chart, **filters: Any) -> Rows:
     query = select(*keys).select_from(table(chart.view, schema="reports")).limit(chart.limit)
     query = query.where(text(chart.where), *(column(k) == value for k, value in filters.items()))
     if chart.kind == "table":
-        order = [desc(column(k[1:])) if k[0] == "-" else column(k) for k in chart.order]
+        order: list[Any] = [desc(column(k[1:])) if k[0] == "-" else column(k) for k in chart.order]
     else:
         value: Any = literal_column(chart.value)
         query = query.add_columns(value).group_by(*keys)

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 from sqlalchemy import URL, Connection, text
 
-from featurestore.db.database import Database
+from featurestore.db.database import Database, driver
 from featurestore.db.embedded import LOOPBACK
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.outputs import replacing
@@ -31,7 +31,7 @@ SELECT s.set_name, (
     ORDER BY f.feature <> 'dist_cosine', f.missing = f.pairs, f.feature LIMIT 1
 ) AS feature, (
     SELECT p.x FROM (SELECT x, y FROM store.paths LIMIT 10000) AS p
-    GROUP BY p.x ORDER BY count(DISTINCT p.y) DESC, p.x LIMIT 1
+    GROUP BY p.x ORDER BY count(DISTINCT p.y) DESC, count(*) DESC, p.x LIMIT 1
 ) AS x
 FROM reports.sets AS s
 WHERE s.is_latest
@@ -73,7 +73,7 @@ def _check_reader(connection: Connection, reader: str) -> None:
 def _reader_url(database: Database, reader: str, host: str | None, port: int | None) -> URL:
     """Where Superset finds the store. Nothing of our own login carries over."""
     with database.connect() as connection:
-        info = connection.connection.driver_connection.info  # type: ignore[union-attr]
+        info = driver(connection).info
         own_host, own_port, name = info.host, info.port, info.dbname
         sslmode = info.get_parameters().get("sslmode")
     if database.embedded:
@@ -142,7 +142,9 @@ class _Bundle:
             for name, sql_type, description in self.connection.execute(text(_COLUMNS), relation)
         ]
         return {
-            "table_name": view,
+            # A query under its own name, since Superset on SQLite allows each name only once.
+            "table_name": f"{view} in {self.name}",
+            "sql": f"SELECT * FROM reports.{view}",
             "schema": "reports",
             "description": self.connection.scalar(about, relation),
             "columns": columns,
@@ -245,6 +247,6 @@ class _Bundle:
 
 
 def _height(chart: Chart) -> int:
-    if chart.kind == "number" or chart.limit == 1:
+    if chart.kind == "number" or chart.low:
         return 20
-    return 34 if chart.width == 12 else 46
+    return 34 if chart.width == 12 else 50

@@ -78,6 +78,8 @@ def _ranking(chart: Chart, metric: dict[str, Any]) -> dict[str, Any]:
         "x_axis_sort": chart.unit,
         "x_axis_sort_asc": True,
         "show_value": True,
+        # One format serves both the bars and the axis, whose ticks fixed digits would repeat.
+        "y_axis_format": chart.digits if "%" in chart.digits else "SMART_NUMBER",
     }
 
 
@@ -96,7 +98,7 @@ def _heatmap(chart: Chart, metric: dict[str, Any]) -> dict[str, Any]:
         "show_percentage": False,
         "show_values": chart.digits == ",.0f",
         "xAxisLabelRotation": 45,
-        "left_margin": "auto",
-        "bottom_margin": "auto",
+        "left_margin": 25,
+        "bottom_margin": 10,
         "value_bounds": [0, None],
     }

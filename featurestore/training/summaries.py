@@ -65,9 +65,9 @@ def summarize(
             (_read_indicators, [c.name for c in features if c.type == "smallint"]),
             (_read_measures, [c.name for c in features if c.type != "smallint"]),
         ):
-            for name, *observed in read(connection, pages, label, cells, columns):
-                tallies[name].add(*observed)
-    keys = {
+            for name, places, values, rows in read(connection, pages, label, cells, columns):
+                tallies[name].add(places, values, rows)
+    keys: dict[str, list[Any]] = {
         "split": [split for split, _ in cells],
         "label_rank": [ranks[name] for _, name in cells],
     }
