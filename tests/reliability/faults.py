@@ -76,9 +76,16 @@ class Rig:
                 while free := shutil.disk_usage(self.folder).free:
                     os.posix_fallocate(file.fileno(), os.fstat(file.fileno()).st_size, free)
             return
-        for process in (os.getpid(), *self._server_processes()[1:]):
-            with suppress(ProcessLookupError):
-                resource.prlimit(process, resource.RLIMIT_FSIZE, (4096, 4096))
+        # Root's server runs under another account, which is the one that may set its limits.
+        owner = self.server.data.stat()
+        account = (
+            {} if owner.st_uid == os.getuid() else {"user": owner.st_uid, "group": owner.st_gid}
+        )
+        for process in self._server_processes()[1:]:
+            limit = ["prlimit", f"--pid={process}", "--fsize=4096"]
+            result = subprocess.run(limit, capture_output=True, **account)
+            assert not result.returncode or not Path(f"/proc/{process}").exists(), result.stderr
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
     def recover(self, fault):
         """What an operator would do: free the disk, and start the server if it is down."""
@@ -184,13 +191,19 @@ def _count_steps(rig, strike, shared):
 
     def hit():
         shared[1] = 1
-        {
+        inject = {
             "kill the client": lambda: os.kill(os.getpid(), signal.SIGKILL),
             "kill the server": rig.kill_server,
             "drop the connection": drop_connections,
             "Ctrl-C": lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT),
             "fill the disk": rig.fill_disk,
-        }[strike.fault]()
+        }[strike.fault]
+        try:
+            inject()
+        except Exception:
+            # The command would report the rig's failure as a tidy error, and pass.
+            traceback.print_exc()
+            os._exit(99)
 
     def step():
         shared[0] = number = next(numbers)
