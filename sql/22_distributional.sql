@@ -32,7 +32,9 @@ CREATE OR REPLACE FUNCTION engine.summed_vector(
     OUT total double precision, OUT squares double precision
 )
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10
-SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+-- PostgreSQL hashes a bigint by XOR of its halves, under which these keys collide.
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_hashagg = off
+AS $$
 DECLARE
     own integer [] := ARRAY(
         SELECT w.id FROM store.words AS w WHERE w.word = ANY(string_to_array(stand_in, ' '))
