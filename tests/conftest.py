@@ -13,7 +13,7 @@ from sqlalchemy import make_url
 
 from featurestore import FeatureStore
 from featurestore.db.embedded import EmbeddedServer
-from tests.servers import start_for_tests
+from tests.servers import drop_database, start_for_tests
 
 settings.register_profile(
     "quick",
@@ -77,8 +77,7 @@ def new_database(server_url):
         try:
             yield make_url(server_url).set(database=name).render_as_string(hide_password=False)
         finally:
-            with psycopg.connect(server_url, autocommit=True) as connection:
-                connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+            drop_database(server_url, name)
 
     return create
 

@@ -19,6 +19,20 @@ def start_for_tests(home):
     return url_text(url.set(username="tester", database="postgres"))
 
 
+def drop_database(server_url, name):
+    """WITH (FORCE) fails on an autovacuum worker, which a plain drop stops by itself."""
+    with psycopg.connect(server_url, autocommit=True) as connection:
+        try:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+        except psycopg.errors.InsufficientPrivilege:
+            connection.execute(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                "WHERE datname = %s AND usename = current_user",
+                [name],
+            )
+            connection.execute(f"DROP DATABASE {name}")
+
+
 if __name__ == "__main__":
     os.environ[SETTING] = str(server_programs(OLDEST_MAJOR))
     print(start_for_tests(Path(sys.argv[1])))

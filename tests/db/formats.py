@@ -13,7 +13,8 @@ from pathlib import Path
 from featurestore.db.binaries import client_program
 from featurestore.db.database import sibling_url
 from featurestore.db.schema import known_revisions
-from tests.db.helpers import fill, run
+from tests.db.helpers import fill
+from tests.servers import drop_database
 
 
 def kept_file(revision):
@@ -40,7 +41,7 @@ def keep(server_url):
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(gzip.compress(dump(url), mtime=0))
     finally:
-        run(server_url, "DROP DATABASE featurestore_format WITH (FORCE)")
+        drop_database(server_url, "featurestore_format")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from featurestore.db.database import Database, driver, unchecked
 from featurestore.db.upgrade import upgrade
 from featurestore.db.urls import parse_url, url_text
 from tests.db.helpers import changed, command, finish, role_name, run
+from tests.servers import drop_database
 
 
 def scalar(store, query, **parameters):
@@ -102,7 +103,7 @@ def test_a_database_that_is_not_utf8(server_url, encoding):
     try:
         assert f"encoding is {encoding}" in refusal(changed(server_url, database=name))
     finally:
-        run(server_url, f"DROP DATABASE {name} WITH (FORCE)")
+        drop_database(server_url, name)
 
 
 def test_an_old_server(url):
