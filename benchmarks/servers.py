@@ -4,16 +4,23 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from featurestore.db.database import sibling_url, unchecked
+from psycopg import sql
+
+from featurestore.db.database import driver, sibling_url, unchecked
+from tests.servers import drop_database
 
 
 @contextmanager
-def scratch_database(server_url: str | None) -> Iterator[str]:
-    """The URL of an empty database on this server, or else on the usual one."""
+def scratch_database(server_url: str | None, template: str | None = None) -> Iterator[str]:
+    """The URL of a database on this server, or else on the usual one: empty, or a copy."""
     name = f"benchmark_{uuid.uuid4().hex}"
+    with unchecked(server_url) as server:
+        if template:
+            copy = sql.SQL("CREATE DATABASE {} TEMPLATE {} STRATEGY file_copy")
+            with server.autocommit() as connection:
+                driver(connection).execute(copy.format(*map(sql.Identifier, (name, template))))
     url = sibling_url(server_url, name)
     try:
         yield url
     finally:
-        with unchecked(server_url) as database, database.autocommit() as connection:
-            connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+        drop_database(server.url, name)

@@ -1,20 +1,17 @@
 """The standard store and the benchmark pairs, from the folder of real data."""
 
 import argparse
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-from psycopg import sql
 from sqlalchemy import make_url
 
 from benchmarks.measuring import duration, print_row, print_table, timed
 from benchmarks.servers import scratch_database
 from featurestore import FeatureStore
-from featurestore.db.database import driver, unchecked
-from featurestore.db.urls import url_text
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 _PATHS = {
@@ -40,17 +37,15 @@ def benchmark_pairs(data: Path) -> pd.DataFrame:
     return pd.concat([pd.read_csv(file, quoting=3, **read) for file in files], ignore_index=True)
 
 
-@contextmanager
-def copy_of(server: str | None, template: str) -> Iterator[str]:
-    """The URL of a short-lived copy of the database named `template`."""
-    name = f"benchmark_{uuid.uuid4().hex}"
-    create = sql.SQL("CREATE DATABASE {} TEMPLATE {} STRATEGY file_copy")
-    with unchecked(server) as database, database.autocommit() as connection:
-        driver(connection).execute(create.format(sql.Identifier(name), sql.Identifier(template)))
-        try:
-            yield url_text(database.engine.url.set(database=name), password=True)
-        finally:
-            connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+def check_equal(what: str, ours: pd.DataFrame, theirs: pd.DataFrame, columns: list[str]) -> None:
+    if len(ours) != len(theirs):
+        raise SystemExit(f"{what}: {len(ours):,} rows against {len(theirs):,}.")
+    left, right = (frame[columns].astype(float).to_numpy() for frame in (ours, theirs))
+    for row, column in np.argwhere(~np.isclose(left, right, 0, 1e-6, equal_nan=True))[:1]:
+        raise SystemExit(
+            f"{what}: row {row} has {columns[column]} = {left[row, column]} against "
+            f"{right[row, column]}."
+        )
 
 
 @contextmanager
@@ -59,7 +54,7 @@ def standard_template(arguments: argparse.Namespace) -> Iterator[str]:
     if not arguments.data.is_dir():
         raise SystemExit(f"This needs the real data, and {arguments.data} is absent. Give --data.")
     if arguments.template:
-        with copy_of(arguments.db, arguments.template) as url:
+        with scratch_database(arguments.db, arguments.template) as url:
             # Opening it brings its functions up to date, once for all later copies.
             with FeatureStore(url) as store, store.engine.connect() as connection:
                 if connection.exec_driver_sql("SELECT EXISTS (SELECT FROM store.pairs)").scalar():

@@ -29,23 +29,13 @@ from benchmarks.measuring import (
     timed,
 )
 from benchmarks.servers import scratch_database
+from benchmarks.standard import check_equal
 from featurestore import FeatureStore
 from tests.reference import standard_reference
 
 JOBS = ("materialize", "frame", "set", "pair", "corpus", "ppdb", "commands")
 _SINGLE_PAIRS = 500
 _WARM_UP = 50
-
-
-def check_equal(what: str, ours: pd.DataFrame, theirs: pd.DataFrame, columns: list[str]) -> None:
-    if len(ours) != len(theirs):
-        raise SystemExit(f"{what}: {len(ours):,} rows against {len(theirs):,}.")
-    left, right = (frame[columns].astype(float).to_numpy() for frame in (ours, theirs))
-    for row, column in np.argwhere(~np.isclose(left, right, 0, 1e-6, equal_nan=True))[:1]:
-        raise SystemExit(
-            f"{what}: row {row} has {columns[column]} = {left[row, column]} against "
-            f"{right[row, column]}."
-        )
 
 
 def report(
@@ -67,14 +57,14 @@ class Targets:
         self.tuples = list(zip(self.pairs.x, self.pairs.y, strict=True))
         self.shuffled = np.random.default_rng(0).permutation(len(self.pairs)).tolist()
         # A store of its own gives the values that all other results are checked against.
-        self.url = stack.enter_context(standard.copy_of(arguments.db, template))
+        self.url = stack.enter_context(scratch_database(arguments.db, template))
         self.store = stack.enter_context(FeatureStore(self.url))
         self.stored = self.store.materialize("benchmark", self.pairs)
         self.values, self.columns = self.stored.to_pandas(), self.stored.columns
 
     @contextmanager
     def fresh_store(self) -> Iterator[FeatureStore]:
-        with standard.copy_of(self.arguments.db, self.template) as url, FeatureStore(url) as store:
+        with scratch_database(self.arguments.db, self.template) as url, FeatureStore(url) as store:
             yield store
 
     def on_fresh_stores(self, job: Callable[[FeatureStore], object]) -> tuple[object, float]:
@@ -179,7 +169,7 @@ class Targets:
 
     def commands(self) -> None:
         print_table(("command", "median of 7", "limit", ""))
-        with standard.copy_of(self.arguments.db, self.template) as url:
+        with scratch_database(self.arguments.db, self.template) as url:
             for words, limit in ((["--help"], 0.3), (["show", "dog", "animal"], 0.7)):
                 command(url, *words)
                 _, seconds = median_time(7, command, url, *words)
