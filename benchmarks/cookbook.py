@@ -8,7 +8,8 @@ from pathlib import Path
 import psycopg
 
 from benchmarks.measuring import duration, median_time, print_row, print_setting, print_table, timed
-from benchmarks.standard import add_options, benchmark_pairs, copy_of, standard_template
+from benchmarks.servers import scratch_database
+from benchmarks.standard import add_options, benchmark_pairs, standard_template
 from featurestore import FeatureStore
 
 PAGE = Path(__file__).parents[1] / "docs" / "sql.md"
@@ -45,7 +46,7 @@ def main() -> None:
     role = f"benchmark_{uuid.uuid4().hex}"
     with (
         standard_template(arguments) as template,
-        copy_of(arguments.db, template) as url,
+        scratch_database(arguments.db, template) as url,
         FeatureStore(url) as store,
     ):
         print_setting(url)

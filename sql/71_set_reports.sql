@@ -322,7 +322,8 @@ BEGIN ATOMIC
     WITH totals AS MATERIALIZED (
         SELECT
             side.*,
-            t.*
+            t.*,
+            side.sign / t.pairs::double precision AS weight
         FROM (VALUES (-1, set_a, split_a), (1, set_b, split_b)) AS side (sign, set_id, split)
         CROSS JOIN LATERAL engine.feature_totals(side.set_id, side.split) AS t
     )
@@ -345,14 +346,19 @@ BEGIN ATOMIC
         FROM (
             SELECT
                 side.feature,
-                sum(side.sign * b.pairs / side.pairs::double precision) AS gap
+                sum(b.pairs * side.weight) AS gap
             FROM totals AS side
-            INNER JOIN store.feature_summaries AS f
-                ON
-                    side.set_id = f.set_id AND side.feature = f.feature
-                    AND (side.split IS NULL OR side.split = f.split)
             CROSS JOIN
-                LATERAL unnest(f.bin_starts, f.bin_ends, f.bin_counts) AS b (low, high, pairs)
+                LATERAL (
+                    SELECT
+                        unnest(f.bin_starts) AS low,
+                        unnest(f.bin_ends) AS high,
+                        unnest(f.bin_counts) AS pairs
+                    FROM store.feature_summaries AS f
+                    WHERE
+                        f.set_id = side.set_id AND f.feature = side.feature
+                        AND (side.split IS NULL OR side.split = f.split)
+                ) AS b
             GROUP BY side.feature, b.low, b.high
         ) AS gaps
         GROUP BY gaps.feature

@@ -74,7 +74,8 @@ def _reader_url(database: Database, reader: str, host: str | None, port: int | N
     """Where Superset finds the store. Nothing of our own login carries over."""
     with database.connect() as connection:
         info = driver(connection).info
-        own_host, own_port, name = info.host, info.port, info.dbname
+        own_host, name = info.host, info.dbname
+        own_port: int | None = info.port
         sslmode = info.get_parameters().get("sslmode")
     if database.embedded:
         own_host, own_port, sslmode = LOOPBACK, database.embedded.port, None

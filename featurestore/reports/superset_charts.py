@@ -79,7 +79,7 @@ def _ranking(chart: Chart, metric: dict[str, Any]) -> dict[str, Any]:
         "x_axis_sort_asc": True,
         "show_value": True,
         # One format serves both the bars and the axis, whose ticks fixed digits would repeat.
-        "y_axis_format": chart.digits if "%" in chart.digits else "SMART_NUMBER",
+        "y_axis_format": chart.digits if "%" in chart.digits else ",.3~f",
     }
 
 
