@@ -10,8 +10,8 @@ END;
 -- Always one row, with empty arrays for a phrase that WordNet lacks.
 CREATE OR REPLACE FUNCTION engine.taxonomy_side(phrase text)
 RETURNS TABLE (
-    senses smallint [], depth integer, ancestor_ids integer [], places integer [],
-    whole_ids integer [], form_ids integer [], gloss_ids integer []
+    senses smallint[], depth integer, ancestor_ids integer[], places integer[],
+    whole_ids integer[], form_ids integer[], gloss_ids integer[]
 )
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
@@ -21,11 +21,11 @@ BEGIN ATOMIC
             t.ancestor_ids,
             (SELECT e.synset_ids[1] FROM store.wordnet_entries AS e WHERE e.id = t.entry_id)
         )] >> 8 & 255,
-        t.ancestor_ids || '{}'::integer [],
-        t.ancestor_places || '{}'::integer [],
-        t.whole_ids || '{}'::integer [],
-        t.form_ids || '{}'::integer [],
-        t.gloss_ids || '{}'::integer []
+        t.ancestor_ids || '{}'::integer[],
+        t.ancestor_places || '{}'::integer[],
+        t.whole_ids || '{}'::integer[],
+        t.form_ids || '{}'::integer[],
+        t.gloss_ids || '{}'::integer[]
     FROM (VALUES (1)) AS one (n)
     LEFT JOIN store.wordnet_taxonomy AS t
         ON t.entry_id = (SELECT found.entry_id FROM engine.wordnet_entry(phrase) AS found)
@@ -33,7 +33,7 @@ BEGIN ATOMIC
 END;
 
 CREATE OR REPLACE FUNCTION engine.common_hypernyms(
-    x_ids integer [], y_ids integer [], x_places integer [], y_places integer []
+    x_ids integer[], y_ids integer[], x_places integer[], y_places integer[]
 )
 RETURNS TABLE (
     x_steps integer, y_steps integer, depth integer, x_sense integer, y_sense integer,
@@ -97,18 +97,21 @@ BEGIN ATOMIC
         FROM engine.taxonomy_side(p.x) AS a
         CROSS JOIN engine.taxonomy_side(p.y) AS b
         CROSS JOIN LATERAL (SELECT icount(a.gloss_ids & b.gloss_ids) AS shared LIMIT ALL) AS gloss
-        CROSS JOIN LATERAL (
-            SELECT
-                min(ARRAY[
-                    c.x_steps + c.y_steps, -c.depth, c.x_steps, c.y_steps, c.x_sense, c.y_sense
-                ]) AS nearest,
-                max(c.wu_palmer) AS wu_palmer,
-                max(c.wu_palmer) FILTER (WHERE c.x_sense = 1 AND c.y_sense = 1) AS wu_palmer_first,
-                bool_or(c.x_steps = 1 AND c.y_steps = 1) AS siblings,
-                min(c.x_steps) FILTER (WHERE c.y_steps = 0) AS forward_steps,
-                min(c.y_steps) FILTER (WHERE c.x_steps = 0) AS reverse_steps
-            FROM engine.common_hypernyms(a.ancestor_ids, b.ancestor_ids, a.places, b.places) AS c
-        ) AS common
+        CROSS JOIN
+            LATERAL (
+                SELECT
+                    min(ARRAY[
+                        c.x_steps + c.y_steps, -c.depth, c.x_steps, c.y_steps, c.x_sense, c.y_sense
+                    ]) AS nearest,
+                    max(c.wu_palmer) AS wu_palmer,
+                    max(c.wu_palmer) FILTER (WHERE c.x_sense = 1 AND c.y_sense = 1)
+                        AS wu_palmer_first,
+                    bool_or(c.x_steps = 1 AND c.y_steps = 1) AS siblings,
+                    min(c.x_steps) FILTER (WHERE c.y_steps = 0) AS forward_steps,
+                    min(c.y_steps) FILTER (WHERE c.x_steps = 0) AS reverse_steps
+                FROM
+                    engine.common_hypernyms(a.ancestor_ids, b.ancestor_ids, a.places, b.places) AS c
+            ) AS common
         WHERE EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'wordnet')
         LIMIT ALL
     ) AS taxonomy ON p.complete;

@@ -2,7 +2,7 @@
 
 -- A word's contexts of positive PMI, in millionths, so that engine.shared_contexts can take them.
 CREATE OR REPLACE FUNCTION engine.ppmi_side(form text, grand_total double precision)
-RETURNS TABLE (keys bigint [], weights bigint [], total double precision, squares double precision)
+RETURNS TABLE (keys bigint[], weights bigint[], total double precision, squares double precision)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
@@ -29,7 +29,7 @@ BEGIN ATOMIC
     WHERE weighed.weight > 0;
 END;
 
-CREATE OR REPLACE FUNCTION engine.inclusion_batch(xs text [], ys text [])
+CREATE OR REPLACE FUNCTION engine.inclusion_batch(xs text[], ys text[])
 RETURNS TABLE (place bigint, {{ generate.declare("inclusion") }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     WITH phrases AS MATERIALIZED (
@@ -88,9 +88,10 @@ BEGIN ATOMIC
     FROM unnest(xs, ys) WITH ORDINALITY AS g (x, y, place)
     INNER JOIN sides AS a ON g.x = a.given
     INNER JOIN sides AS b ON g.y = b.given
-    CROSS JOIN LATERAL engine.distributional(
-        b.keys, a.keys, b.counts, a.counts, b.total, a.total, b.squares, a.squares
-    ) AS back
+    CROSS JOIN
+        LATERAL engine.distributional(
+            b.keys, a.keys, b.counts, a.counts, b.total, a.total, b.squares, a.squares
+        ) AS back
     {% for name, one, other in (("ppmi", "a", "b"), ("ppmi_back", "b", "a")) %}
         CROSS JOIN LATERAL engine.distributional(
             {{ one }}.ppmi_keys, {{ other }}.ppmi_keys, {{ one }}.weights, {{ other }}.weights,

@@ -18,26 +18,27 @@
 
 -- A phrase and its regular plural, where they occur.
 CREATE OR REPLACE FUNCTION engine.hearst_side(phrase text)
-RETURNS TABLE (word_ids integer [], sentence_ids integer []) LANGUAGE sql STABLE PARALLEL SAFE
+RETURNS TABLE (word_ids integer[], sentence_ids integer[]) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
         found.word_ids,
         found.sentence_ids
-    FROM unnest(ARRAY[
-        phrase,
-        CASE
-            WHEN phrase COLLATE "C" ~ '(s|x|z|ch|sh)$' THEN phrase || 'es'
-            WHEN phrase COLLATE "C" ~ '[^aeiou]y$' THEN left(phrase, -1) || 'ies'
-            ELSE phrase || 's'
-        END
-    ]) AS spelling (form)
+    FROM
+        unnest(ARRAY[
+            phrase,
+            CASE
+                WHEN phrase COLLATE "C" ~ '(s|x|z|ch|sh)$' THEN phrase || 'es'
+                WHEN phrase COLLATE "C" ~ '[^aeiou]y$' THEN left(phrase, -1) || 'ies'
+                ELSE phrase || 's'
+            END
+        ]) AS spelling (form)
     CROSS JOIN LATERAL engine.pattern_side(spelling.form) AS found
     WHERE found.word_ids IS NOT NULL;
 END;
 
 -- What stands between each two occurrences that have a cue word between them.
 CREATE OR REPLACE FUNCTION engine.hearst_gaps(
-    x_words integer [], y_words integer [], among integer [], cues integer []
+    x_words integer[], y_words integer[], among integer[], cues integer[]
 )
 RETURNS TABLE (sentence_id integer, x_first boolean, gap text) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
@@ -50,7 +51,7 @@ BEGIN ATOMIC
                 WHERE w.id = s.word_ids[least(a.start, b.start) - 1]
             ),
             '|',
-            array_to_string(ARRAY(
+            array_to_string(array(
                 SELECT (SELECT w.word || ' ' FROM store.words AS w WHERE w.id = token.id)
                 FROM unnest(inside.ids) AS token (id)
             ), '')
@@ -58,17 +59,18 @@ BEGIN ATOMIC
     FROM store.sentences AS s
     CROSS JOIN LATERAL engine.starts(s.word_ids, x_words) AS a
     CROSS JOIN LATERAL engine.starts(s.word_ids, y_words) AS b
-    CROSS JOIN LATERAL (
-        SELECT
-            s.word_ids[a.start + cardinality(x_words):b.start - 1]
-            || s.word_ids[b.start + cardinality(y_words):a.start - 1] AS ids
-        LIMIT ALL
-    ) AS inside
+    CROSS JOIN
+        LATERAL (
+            SELECT
+                s.word_ids[a.start + cardinality(x_words):b.start - 1]
+                || s.word_ids[b.start + cardinality(y_words):a.start - 1] AS ids
+            LIMIT ALL
+        ) AS inside
     WHERE s.id = any(among) AND cardinality(inside.ids) <= 10 AND inside.ids && cues
     LIMIT ALL;
 END;
 
-CREATE OR REPLACE FUNCTION engine.hearst_batch(xs text [], ys text [])
+CREATE OR REPLACE FUNCTION engine.hearst_batch(xs text[], ys text[])
 RETURNS TABLE (place bigint, {{ generate.declare("hearst") }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     WITH sides AS MATERIALIZED (
@@ -102,22 +104,23 @@ BEGIN ATOMIC
             t.place,
             found.*
         FROM together AS t
-        CROSS JOIN LATERAL engine.hearst_gaps(
-            t.x_words, t.y_words, t.among, (SELECT cues.ids FROM cues)
-        ) AS found
+        CROSS JOIN
+            LATERAL engine.hearst_gaps(
+                t.x_words, t.y_words, t.among, (SELECT cues.ids FROM cues)
+            ) AS found
         WHERE icount(t.among) > 0
     )
 
     SELECT
-        g.place
-        {% for forward in (true, false) %}
-            {% for member_first, expression in patterns %}
-                , count(DISTINCT gaps.sentence_id) FILTER (
-                    WHERE {{ "" if member_first == forward else "NOT " }}gaps.x_first
-                    AND gaps.gap COLLATE "C" ~ '{{ expression }}$'
-                )::integer
-            {% endfor %}
-        {% endfor %}
+        g.place,
+    {% for forward in (true, false) %}
+    {% for member_first, expression in patterns %}
+        count(DISTINCT gaps.sentence_id) FILTER (
+            WHERE {{ "" if member_first == forward else "NOT " }}gaps.x_first
+            AND gaps.gap COLLATE "C" ~ '{{ expression }}$'
+        )::integer{{ "" if loop.last and not forward else "," }}
+    {% endfor %}
+    {% endfor %}
     FROM unnest(xs, ys) WITH ORDINALITY AS g (x, y, place)
     LEFT JOIN gaps ON g.place = gaps.place
     WHERE

@@ -5,12 +5,14 @@
     "between,by,down,during,for,from,in,inside,into,near,next,of,off,on,onto,out,outside,over,"
     "through,to,toward,towards,under,up,upon,with,within"
 ) %}
-{% set others = "a,an,the,some,its,his,her,their,''s,and,or,is,are,was,were,be,been,being,has,have" %}
+{% set others = (
+    "a,an,the,some,its,his,her,their,''s,and,or,is,are,was,were,be,been,being,has,have"
+) %}
 {% set numbers = "one,two,three,four,five,six,seven,eight,nine,ten,eleven,twelve" %}
 
 -- Always one row. Numbers become digits. A side of function words alone keeps them all.
 CREATE OR REPLACE FUNCTION engine.content_words(phrase text)
-RETURNS TABLE (words text [], stems text [], numbers text []) LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURNS TABLE (words text[], stems text[], numbers text[]) LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
         coalesce(array_agg(w.word) FILTER (WHERE w.is_content), array_agg(w.word)),
@@ -23,12 +25,14 @@ BEGIN ATOMIC
                 WHEN listed.word COLLATE "C" ~ '^[0-9]' THEN listed.word
                 ELSE left(regexp_replace(listed.word COLLATE "C", '(...)s$', '\1'), 5)
             END AS stem,
-            listed.word <> all('{{ "{" ~ prepositions ~ "," ~ others ~ "}" }}'::text [])
+            listed.word <> all('{{ "{" ~ prepositions ~ "," ~ others ~ "}" }}'::text[])
             AND listed.word COLLATE "C" !~ '^[[:punct:]]+$' AS is_content
         FROM (
-            SELECT coalesce(
-                array_position('{{ "{" ~ numbers ~ "}" }}'::text [], given.word)::text, given.word
-            ) AS word
+            SELECT
+                coalesce(
+                    array_position('{{ "{" ~ numbers ~ "}" }}'::text[], given.word)::text,
+                    given.word
+                ) AS word
             FROM (SELECT unnest(string_to_array(phrase, ' ')) AS word) AS given
             LIMIT ALL
         ) AS listed
@@ -36,8 +40,8 @@ BEGIN ATOMIC
     ) AS w;
 END;
 
-CREATE OR REPLACE FUNCTION engine.unmatched(words text [], stems text [], other_stems text [])
-RETURNS TABLE (words text []) LANGUAGE sql IMMUTABLE PARALLEL SAFE
+CREATE OR REPLACE FUNCTION engine.unmatched(words text[], stems text[], other_stems text[])
+RETURNS TABLE (words text[]) LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT coalesce(array_agg(own.word), '{}')
     FROM (SELECT unnest(words) AS word, unnest(stems) AS stem) AS own
@@ -76,15 +80,16 @@ BEGIN ATOMIC
             engine.indicator(split_part(p.x, ' ', 1) = split_part(p.y, ' ', 1)) AS same_first,
             {% for side in "xy" %}
                 engine.indicator(
-                    split_part(p.{{ side }}, ' ', 1) = any('{{ "{" ~ prepositions ~ "}" }}'::text [])
+                    split_part(p.{{ side }}, ' ', 1)
+                    = any('{{ "{" ~ prepositions ~ "}" }}'::text[])
                 ) AS preposition_{{ side }},
             {% endfor %}
             engine.indicator(a.numbers IS NOT NULL) AS number_x,
             engine.indicator(b.numbers IS NOT NULL) AS number_y,
             engine.indicator(a.numbers @> b.numbers AND b.numbers @> a.numbers) AS same_numbers,
             engine.indicator(
-                (a.words && '{no,not,n''t,never,nobody,nothing,without}'::text [])
-                <> (b.words && '{no,not,n''t,never,nobody,nothing,without}'::text [])
+                (a.words && '{no,not,n''t,never,nobody,nothing,without}'::text[])
+                <> (b.words && '{no,not,n''t,never,nobody,nothing,without}'::text[])
             ) AS negation,
             prefix.characters AS prefix,
             suffix.characters AS suffix

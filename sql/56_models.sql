@@ -41,9 +41,11 @@ BEGIN ATOMIC
     used AS (
         SELECT s.*
         FROM store.models AS m
-        CROSS JOIN jsonb_to_recordset(m.sources) AS s (
-            name text, kind text, language text, checksum text, settings jsonb
-        )
+        CROSS JOIN
+            jsonb_to_recordset(m.sources)
+                AS s (
+                    name text, kind text, language text, checksum text, settings jsonb
+                )
         WHERE m.id = model_id
     ),
 
@@ -195,7 +197,9 @@ BEGIN
             FROM engine.model_values(chosen, x, y, tags_x, tags_y) AS v
         ),
         scores AS MATERIALIZED (
-            SELECT n, intercepts[n] + (SELECT coalesce(sum(t.value * t.weights[n]), 0) FROM terms AS t) AS z
+            SELECT n, intercepts[n] + (
+                SELECT coalesce(sum(t.value * t.weights[n]), 0) FROM terms AS t
+            ) AS z
             FROM generate_subscripts(labels, 1) AS n
         ),
         -- PostgreSQL's exp raises an error where it would underflow.

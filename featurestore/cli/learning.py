@@ -147,9 +147,8 @@ def explain(
     store = store_with_groups(context, python)
     why = store.explain(model, x, y, tags_x, tags_y, top=top, allow_stale=allow_stale)
     if as_json:
-        lists = {"reasons": why.reasons, "paths": why.paths}
-        plain = {key: [row._asdict() for row in rows] for key, rows in lists.items()}
-        say(json.dumps(asdict(why) | plain))
+        reasons, paths = [r._asdict() for r in why.reasons], [p._asdict() for p in why.paths]
+        say(json.dumps(asdict(why) | {"reasons": reasons, "paths": paths}))
         return
     _print_probabilities(why.probabilities)
     say()
@@ -222,13 +221,14 @@ def _print_report(report: dict[str, Any], as_json: bool) -> None:
     say(f"Groups: {', '.join(group['name'] for group in report['groups'])}.")
     splits = report["splits"]
     if splits:
-        _print_split(*[*splits.items()][-1], report)
+        _print_split([*splits][-1], report)
     say()
     for split, measured in splits.items():
         say(f"Weighted F1 on {split}: {measured['weighted_f1']:.3f}")
 
 
-def _print_split(split: str, measured: dict[str, Any], report: dict[str, Any]) -> None:
+def _print_split(split: str, report: dict[str, Any]) -> None:
+    measured = report["splits"][split]
     say()
     print_table(
         ["label", "precision", "recall", "F1", "pairs"],

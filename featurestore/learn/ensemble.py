@@ -2,15 +2,16 @@
 
 Both read the dense features, a ridge regression's scores for the sparse ones, the training graph's
 labels around the pair, and the sides' vectors. What depends on labels is computed out of fold.
+For phrases, a second network also reads the words that the sides do not share.
 """
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
-from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.linalg import lsqr
 from threadpoolctl import threadpool_limits
 
@@ -22,6 +23,8 @@ from featurestore.learn.trees import Trees
 
 _AXES = 128
 _AXES_FOR_TREES = 12
+# Of an embedding in a network's input, where its items stand beside standardized features.
+_VECTOR_LENGTH = 12
 _BELOW_ALL = -1e30
 
 
@@ -94,10 +97,10 @@ class Ensemble:
     scaling: Scaling
     trees: Trees
     network: Network
+    phrase_network: Network
 
     @classmethod
     def fit(cls, examples: Examples, classes: Array, seed: int) -> Self:
-        import_module("sklearn.ensemble")  # Only libraries that are loaded can be limited.
         # One thread each: the libraries' own threads spin while they wait, which stalls them on
         # a busy machine.
         with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
@@ -115,7 +118,12 @@ class Ensemble:
             network = pool.submit(Network.fit, for_network, classes, seed)
             trees = Trees.fit(for_trees, classes, seed)
             ridge = Ridge.fit(examples.sparse, targets)
-            return cls(space, graph, ridge, scaling, trees, network.result())
+            second = Network.absent()
+            taught = (examples.phrases[place] for place in np.union1d(examples.x, examples.y))
+            if examples.embeddings.size and any(" " in phrase for phrase in taught):
+                rows = _with_differences(for_network, examples, space)
+                second = Network.fit(rows, classes, seed + 1)
+            return cls(space, graph, ridge, scaling, trees, network.result(), second)
 
     def probabilities(self, examples: Examples) -> Array:
         with threadpool_limits(1):
@@ -130,6 +138,9 @@ class Ensemble:
     def judge(self, examples: Examples, table: Array) -> Array:
         for_trees, for_network = _inputs(examples, table, self.space, self.scaling)
         by_network = self.network.probabilities(for_network, len(examples))
+        if self.phrase_network:
+            rows = _with_differences(for_network, examples, self.space)
+            by_network = (by_network + self.phrase_network.probabilities(rows, len(examples))) / 2
         return np.asarray((self.trees.probabilities(for_trees) + by_network) / 2)
 
     def to_arrays(self) -> dict[str, Array]:
@@ -160,10 +171,30 @@ def _inputs(examples: Examples, table: Array, space: Space, scaling: Scaling) ->
     brief = np.hstack([sides @ space.axes[:, :_AXES_FOR_TREES], examples.senses[:, :LEXNAME_COUNT]])
     measures = np.nan_to_num(table[:, scaling.columns], nan=_BELOW_ALL)
     standardized = scaling.standardized(table)
-    sides *= 12
+    sides *= _VECTOR_LENGTH
 
     def rows(chosen: Array) -> Array:
         x, y = sides[examples.x[chosen]], sides[examples.y[chosen]]
         return np.hstack([standardized[chosen], x, y, x[:, :width] * y[:, :width]])
 
     return np.hstack([measures, brief[examples.x], brief[examples.y]]), rows
+
+
+def _with_differences(rows: Rows, examples: Examples, space: Space) -> Rows:
+    """Adds, for each side, the direction of the embeddings of its words that the other lacks."""
+    places = {phrase: place for place, phrase in enumerate(examples.phrases)}
+    words = [{places[word] for word in phrase.split()} for phrase in examples.phrases]
+    columns = [place for own in words for place in sorted(own)]
+    starts = np.cumsum([0, *map(len, words)])
+    bags = csr_array((np.ones(len(columns), np.float32), columns, starts), (len(words),) * 2)
+    only = [
+        (bags[own] > bags[other]).astype(np.float32)
+        for own, other in ((examples.x, examples.y), (examples.y, examples.x))
+    ]
+    centred = examples.embeddings - space.centre
+
+    def extended(chosen: Array) -> Array:
+        x, y = (_VECTOR_LENGTH * unit_rows(side[chosen] @ centred) for side in only)
+        return np.hstack([rows(chosen), x, y, x * y])
+
+    return extended

@@ -14,7 +14,7 @@ Array: TypeAlias = NDArray[Any]
 class Examples:
     """`x`, `y`, `dense` and `sparse` have a row for each pair, and the others for each phrase."""
 
-    # Places in `phrases`, which are in normal form.
+    # Places in `phrases`, which are in normal form. With embeddings, their words are among them.
     x: Array
     y: Array
     # NULL is NaN.

@@ -80,7 +80,8 @@ class Inputs:
     ) -> Examples:
         """`rows` holds the pairs. Groups whose columns it lacks are computed."""
         xs, ys = ([normalize(text) for text in rows[side].to_pylist()] for side in "xy")
-        phrases = list(dict.fromkeys([*xs, *ys]))
+        words = [word for side in (*xs, *ys) for word in side.split()] if vectors else []
+        phrases = list(dict.fromkeys([*xs, *ys, *words]))
         places = {phrase: place for place, phrase in enumerate(phrases)}
         values: dict[str, Any] = dict(zip(rows.column_names, rows.columns, strict=True))
         if vectors:
@@ -129,7 +130,9 @@ class Inputs:
         matrix = examples.sparse
         if owned.any():
             matrix = sparse.csr_array(matrix * ~owned + matrix[others] * owned)
-        sides = {name: random.permutation(getattr(examples, name)) for name in _side_fields(group)}
+        sides: dict[str, Any] = {
+            name: random.permutation(getattr(examples, name)) for name in _side_fields(group)
+        }
         mixed = np.where(dense, examples.dense[others], examples.dense)
         return replace(examples, dense=mixed, sparse=matrix, **sides)
 

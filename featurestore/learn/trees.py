@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
+from threadpoolctl import threadpool_limits
 
 from featurestore.learn.examples import Array
 
@@ -26,7 +27,9 @@ class Trees:
     @classmethod
     def fit(cls, matrix: Array, classes: Array, seed: int) -> Self:
         """The matrix holds no NaN."""
-        return cls.from_fitted(booster(len(classes), seed).fit(matrix, classes))
+        unfitted = booster(len(classes), seed)
+        with threadpool_limits(1, "openmp"):  # Only now is that library sure to be loaded.
+            return cls.from_fitted(unfitted.fit(matrix, classes))
 
     @classmethod
     def from_fitted(cls, fitted: Any) -> Self:

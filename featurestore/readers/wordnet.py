@@ -145,7 +145,7 @@ def read_wordnet(stage: Path, origin: Path, reading: Reading) -> WordNet:
                 problem = f"a pointer or an index line names a synset that is missing: {error}"
                 raise InputError(origin, None, problem) from error
             finally:
-                vars(reader).clear()  # Its index is large, and its synsets point back at it.
+                reader.__dict__.clear()  # Its index is large, and its synsets point back at it.
     finally:
         nltk.data.path.remove(str(stage))
 

@@ -53,3 +53,17 @@ def test_an_encoder_in_a_folder_must_stay_the_same(store, tmp_path):
         file.write("\n")
     with pytest.raises(FeatureStoreError, match="not those that rhymes_v2 was trained with"):
         model.predict(TEST)
+
+
+@pytest.mark.slow
+def test_a_model_of_phrases_also_takes_single_words(store):
+    nouns = {"animal": "dog cat horse cow pig goat", "vehicle": "car bus truck van taxi tram"}
+    pairs = [
+        (f"a {colour} {noun}", f"a {colour} thing", label)
+        for colour in ("red", "blue", "green", "black")
+        for label, words in nouns.items()
+        for noun in words.split()
+    ]
+    model = store.train(store.materialize("phrases", pairs, test=pairs[:12], groups="lexical"))
+    assert list(model.predict([("a pink sheep", "a pink thing")]).predicted) == ["animal"]
+    assert model.explain("bus", "thing").predicted == "vehicle"

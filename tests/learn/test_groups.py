@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -64,7 +65,7 @@ def test_taxonomy_agrees_with_walking_nltks_graph(store, tmp_path):
 
 
 def test_inclusion_mirrors_the_distributional_group(store):
-    pairs = [*zip(WORDS, WORDS[1:], strict=False), ("bat cog", "den"), ("unknown", "bat")]
+    pairs = [*pairwise(WORDS), ("bat cog", "den"), ("unknown", "bat")]
     found = store.features(pairs, groups="distributional,inclusion")
     back = store.features([(y, x) for x, y in pairs], groups="distributional,inclusion")
     assert found.dist_clarke.sum() > 0

@@ -183,7 +183,7 @@ def test_batches_of_predictions(store, url, tmp_path):
     model = store.model("rhymes")
     with pytest.raises(FeatureStoreError, match="already has the batch"):
         model.predict_into("file_new_pairs", TEST)
-    with pytest.raises(FeatureStoreError, match="Row 1 .* 255 characters"):
+    with pytest.raises(FeatureStoreError, match=r"Row 1 .* 255 characters"):
         model.predict_into("file_new_pairs", [("a", "b"), ("a", "b" * 300)], replace=True)
     query = "SELECT x, y, label FROM store.predictions WHERE batch = :batch ORDER BY row_id"
     assert run(store, query, batch="file_new_pairs") == TEST
