@@ -25,11 +25,20 @@ BEGIN ATOMIC
         shown.source,
         shown.sentence
     FROM (
-        SELECT s.id
-        FROM engine.pattern_side(engine.phrase(phrase)) AS side
-        INNER JOIN store.sentences AS s ON s.id = any(side.sentence_ids)
-        WHERE EXISTS (SELECT 1 FROM engine.starts(s.word_ids, side.word_ids))
-        ORDER BY s.id
+        -- One sentence at a time, so that the limit stops the search.
+        SELECT candidate.id
+        FROM (
+            SELECT
+                side.word_ids,
+                unnest(sort(side.sentence_ids)) AS id
+            FROM engine.pattern_side(engine.phrase(phrase)) AS side
+        ) AS candidate
+        WHERE (
+            SELECT count(*) > 0
+            FROM store.sentences AS s
+            CROSS JOIN LATERAL engine.starts(s.word_ids, candidate.word_ids)
+            WHERE s.id = candidate.id
+        )
         LIMIT at_most
     ) AS found
     CROSS JOIN LATERAL engine.sentence(found.id) AS shown

@@ -268,8 +268,9 @@ def test_relatives_agree_with_nltk(ask_demo, word):
         found[relation].add(relative)
     assert found["synonym"] == words(synsets) - {word.lower()}
     assert found["hypernym"] == words(above for s in synsets for above in s.closure(up))
+    # Restrain has a hyponym that does not point back.
     assert found["hyponym"] == words(
-        below for s in synsets for below in s.hyponyms() + s.instance_hyponyms()
+        below for s in synsets for below in s.hyponyms() + s.instance_hyponyms() if s in up(below)
     )
     assert found["antonym"] == {
         other.name().lower() for s in synsets for lemma in s.lemmas() for other in lemma.antonyms()
