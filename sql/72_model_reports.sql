@@ -116,7 +116,7 @@ INNER JOIN store.model_ablations AS r ON m.model_id = r.model_id;
 CALL engine.describe(
     'reports.model_ablations', 'What each group of features adds to a model.',
     {{ model_notes }},
-    'feature_group: The group that was left out.',
-    'weighted_f1: Weighted F1 after training without it.',
+    'feature_group: The group that was left out of training, or else shuffled.',
+    'weighted_f1: Weighted F1 without it.',
     'change: That, less weighted F1 with every group. Below 0 if the group helps.'
 );

@@ -122,7 +122,7 @@ QUALITY = Dashboard(
             "heatmap", "Histogram by label", "feature_histograms", ("bin_start", "label"),
             "sum(share)", "share of the label", where="split = 'train'", digits=".0%",
             filters=("feature",),
-            about="The training split. A bin runs from its number to the next.",
+            about="The training split. Bins are named by their start. Empty ones are left out.",
         ),
         Chart(
             "table", "Statistics by label", "feature_statistics",
@@ -160,7 +160,7 @@ QUALITY = Dashboard(
         Chart(
             "ranking", "Ablations", "model_ablations", ("feature_group",), "-min(change)",
             "weighted F1 lost", where="is_headline", limit=25, digits=".3f", width=4,
-            about="What the newest model loses when it is trained without a group.",
+            about="What the newest model loses when a group is left out or shuffled.",
             when_empty="The newest model of this version, if any, has no ablations.",
         ),
     ),
