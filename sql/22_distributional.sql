@@ -21,7 +21,8 @@ BEGIN ATOMIC
         FROM store.contexts AS c
         WHERE c.word_id = word AND min_count <> 3
     ) AS seen
-    GROUP BY seen.key
+    -- The second term only spreads the hash: see engine.summed_vector.
+    GROUP BY seen.key, seen.key >> 32
     HAVING sum(seen.count) >= min_count;
 END;
 
