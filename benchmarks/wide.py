@@ -32,11 +32,17 @@ from featurestore.models import Pair
 
 Pairs = list[tuple[str, str]]
 
+SIZES = (1, 1000, 1_000_000)
 _SINGLES = 9
 _COMMONEST = 10
 _PAIR_FUNCTIONS = ("sparse", "paths", "path_sentences", "shared_contexts")
 _WORD_FUNCTIONS = ("senses", "relatives", "sentences", "neighbours")
-_WORD_VIEWS = {"words": "word", "contexts": "word", "translations": "phrase", "paraphrases": "x"}
+_WORD_VIEWS = {
+    "words": "word",
+    "contexts": "word",
+    "translations": "phrase",
+    "paraphrases": "phrase",
+}
 
 
 class Job(NamedTuple):
@@ -116,11 +122,11 @@ class Interfaces:
         yield Job("one column of them", "view", partial(self.view, "wn_forward_any"))
         yield Job(six, "ORM", partial(self.orm, functions.pair))
         yield Job(six, "`store.pair`", lambda pairs: [store.pair(*pair) for pair in pairs])
-        yield Job(six, "`store.features`", store.features, (1, 1000, 1_000_000))
+        yield Job(six, "`store.features`", store.features, SIZES)
         yield Job(six, "`show`", lambda pairs: command(url, "show", "--", *pairs[0]), (1,))
         yield Job(six, "`store.materialize`", partial(store.materialize, "wide"))
         for name, group in builtin_groups().items():
-            sizes = (1, 1000, 1_000_000) if name == "wordnet" else (1, 1000)
+            sizes = SIZES if name == "wordnet" else (1, 1000)
             if group.function or name in ("inclusion", "hearst"):
                 call = f"features.{name}(p.x, p.y)"
                 yield Job(name, "SQL function", partial(self.function, call), sizes)
@@ -205,6 +211,8 @@ def time_features(interfaces: Interfaces, arguments: argparse.Namespace) -> None
     jobs = [job for job in interfaces.jobs() if job.feature != "embedding" or arguments.embedding]
     jobs = [job for job in jobs if arguments.only in f"{job.feature} {job.interface}"]
     for size, title in ((1, "one pair, median"), (1000, "1,000 pairs")):
+        if size not in arguments.sizes:
+            continue
         print_table((title, "interface", *given))
         for job in (job for job in jobs if size in job.sizes):
             job.run(given["ordinary"][-1:])  # Imports and plans come before the clock.
@@ -217,8 +225,8 @@ def time_features(interfaces: Interfaces, arguments: argparse.Namespace) -> None
 
 def time_sets(interfaces: Interfaces, arguments: argparse.Namespace) -> None:
     given, jobs = inputs(arguments.data, 1000), list(interfaces.jobs())
-    sets = {"1,000 pairs": given["ordinary"]}
-    if not arguments.no_million:
+    sets = {"1,000 pairs": given["ordinary"]} if 1000 in arguments.sizes else {}
+    if 1_000_000 in arguments.sizes:
         ordinary = standard.benchmark_pairs(arguments.data)
         xs, ys = (
             ordinary[side].sample(1_000_000, replace=True, random_state=seed)
@@ -236,7 +244,9 @@ def main() -> None:
     formatter = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=formatter)
     standard.add_options(parser)
-    parser.add_argument("--no-million", action="store_true", help="leave out the million pairs")
+    parser.add_argument(
+        "--sizes", nargs="+", type=int, choices=SIZES, default=SIZES, help="numbers of pairs"
+    )
     parser.add_argument("--embedding", action="store_true", help="add it: it downloads a model")
     parser.add_argument("--only", default="", help="only the rows whose names hold this text")
     parser.add_argument("--limit", type=int, default=10, help="seconds for a small job's statement")

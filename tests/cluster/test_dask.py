@@ -12,6 +12,7 @@ from featurestore.cluster import DaskExecutor
 from tests.cluster.comparing import assert_same_set, builds
 from tests.cluster.machines import PASSWORD, Cluster, execute, wait_until
 from tests.sources.corpus_examples import stored_sentences, write
+from tests.sources.test_plain_text import model  # noqa: F401
 from tests.stores import corpus, labelled_pairs, output, write_pairs
 
 pytestmark = pytest.mark.slow
@@ -169,3 +170,19 @@ def test_nobody_waits_for_ever(store, tmp_path, monkeypatch):
     with pytest.raises(FeatureStoreError, match="no scheduler's address"):
         store.materialize("remote", PAIRS, scheduler="")
     assert not builds(store)
+
+
+def test_spacy_parses_on_the_workers_as_it_does_here(store, cluster, tmp_path, model):  # noqa: F811
+    file = write(tmp_path, "notes.txt", "Dogs chase cats. Fruit such as apples is sweet.\n")
+    store.load_corpus(file, name="local", model=model)
+    expected = stored_sentences(store)
+    store.unload("local")
+    store.load_corpus(file, model=model, scheduler=cluster.address)
+    assert stored_sentences(store) == expected
+    assert len(expected) == 2
+
+
+def test_features_on_demand_equal_the_local_ones(replicated, cluster):
+    store, replica = replicated
+    remote = store.features(PAIRS, scheduler=cluster.address, replicas=replica)
+    assert remote.equals(store.features(PAIRS))
