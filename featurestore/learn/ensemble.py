@@ -5,10 +5,11 @@ labels around the pair, and the sides' vectors. What depends on labels is comput
 For phrases, a second network also reads the words that the sides do not share.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from types import UnionType
+from typing import Any, Self, get_args
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -25,6 +26,7 @@ _AXES = 128
 _AXES_FOR_TREES = 12
 # Of an embedding in a network's input, where its items stand beside standardized features.
 _VECTOR_LENGTH = 12
+_ENOUGH_STRANGERS = 0.05
 _BELOW_ALL = -1e30
 
 
@@ -90,20 +92,50 @@ class Ridge:
 
 
 @dataclass(frozen=True)
+class Panel:
+    """The trees and networks that judge a table of features, together with the sides' vectors."""
+
+    scaling: Scaling
+    trees: Trees
+    network: Network
+    phrase_network: Network | None
+
+    @classmethod
+    def fit(cls, examples: Examples, table: Array, space: Space, classes: Array, seed: int) -> Self:
+        scaling = Scaling.fit(table)
+        for_trees, for_network = _inputs(examples, table, space, scaling)
+        taught = (examples.phrases[place] for place in np.union1d(examples.x, examples.y))
+        with ThreadPoolExecutor(1) as pool:
+            network = pool.submit(Network.fit, for_network, classes, seed)
+            trees, second = Trees.fit(for_trees, classes, seed), None
+            if examples.embeddings.size and any(" " in phrase for phrase in taught):
+                rows = _with_differences(for_network, examples, space)
+                second = Network.fit(rows, classes, seed + 1)
+            return cls(scaling, trees, network.result(), second)
+
+    def judge(self, examples: Examples, table: Array, space: Space) -> Array:
+        for_trees, for_network = _inputs(examples, table, space, self.scaling)
+        by_network = self.network.probabilities(for_network, len(examples))
+        if self.phrase_network:
+            rows = _with_differences(for_network, examples, space)
+            by_network = (by_network + self.phrase_network.probabilities(rows, len(examples))) / 2
+        return np.asarray((self.trees.probabilities(for_trees) + by_network) / 2)
+
+
+@dataclass(frozen=True)
 class Ensemble:
     space: Space
     graph: Graph
     ridge: Ridge
-    scaling: Scaling
-    trees: Trees
-    network: Network
-    phrase_network: Network
+    panel: Panel
+    # Where nearly every training pair shares a side with others, the panel never learns what to do
+    # with two new sides. This one, which has no memory of labels, then judges those.
+    for_strangers: Panel | None
 
     @classmethod
     def fit(cls, examples: Examples, classes: Array, seed: int) -> Self:
-        # One thread each: the libraries' own threads spin while they wait, which stalls them on
-        # a busy machine.
-        with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
+        # The libraries' own threads spin while they wait, which stalls them on a busy machine.
+        with threadpool_limits(1):
             space = Space.fit(examples)
             graph, around = Graph.fit(examples, space.reduced(examples), classes, seed)
             targets = np.eye(classes.max() + 1)[classes]
@@ -113,17 +145,11 @@ class Ensemble:
                 part = Ridge.fit(examples.sparse[rest], targets[rest])
                 scores[held] = examples.sparse[held] @ part.weights
             table = np.hstack([examples.dense, scores, around], dtype=np.float32)
-            scaling = Scaling.fit(table)
-            for_trees, for_network = _inputs(examples, table, space, scaling)
-            network = pool.submit(Network.fit, for_network, classes, seed)
-            trees = Trees.fit(for_trees, classes, seed)
-            ridge = Ridge.fit(examples.sparse, targets)
-            second = Network.absent()
-            taught = (examples.phrases[place] for place in np.union1d(examples.x, examples.y))
-            if examples.embeddings.size and any(" " in phrase for phrase in taught):
-                rows = _with_differences(for_network, examples, space)
-                second = Network.fit(rows, classes, seed + 1)
-            return cls(space, graph, ridge, scaling, trees, network.result(), second)
+            panel, for_strangers = Panel.fit(examples, table, space, classes, seed), None
+            if np.mean(~around.any(axis=1)) < _ENOUGH_STRANGERS:
+                dense = table[:, : examples.dense.shape[1]]
+                for_strangers = Panel.fit(examples, dense, space, classes, seed)
+            return cls(space, graph, Ridge.fit(examples.sparse, targets), panel, for_strangers)
 
     def probabilities(self, examples: Examples) -> Array:
         with threadpool_limits(1):
@@ -136,29 +162,38 @@ class Ensemble:
         return np.hstack([examples.dense, scores, around], dtype=np.float32)
 
     def judge(self, examples: Examples, table: Array) -> Array:
-        for_trees, for_network = _inputs(examples, table, self.space, self.scaling)
-        by_network = self.network.probabilities(for_network, len(examples))
-        if self.phrase_network:
-            rows = _with_differences(for_network, examples, self.space)
-            by_network = (by_network + self.phrase_network.probabilities(rows, len(examples))) / 2
-        return np.asarray((self.trees.probabilities(for_trees) + by_network) / 2)
+        chances = self.panel.judge(examples, table, self.space)
+        new = np.flatnonzero(self.graph.knows_neither(examples))
+        if self.for_strangers and len(new):
+            dense = table[new, : examples.dense.shape[1]]
+            chances[new] = self.for_strangers.judge(examples.take(new), dense, self.space)
+        return chances
 
     def to_arrays(self) -> dict[str, Array]:
-        return {
-            f"{name}.{field.name}": getattr(part, field.name)
-            for name, part in vars(self).items()
-            for field in fields(part)
-        }
+        return dict(_flattened(self, ""))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        parts: dict[str, Any] = {part.name: part.type for part in fields(cls)}
-        return cls(
-            *(
-                kind(*(arrays[f"{name}.{field.name}"] for field in fields(kind)))
-                for name, kind in parts.items()
-            )
-        )
+        rebuilt: Self = _rebuilt(cls, "", arrays)
+        return rebuilt
+
+
+def _flattened(part: Any, path: str) -> Iterator[tuple[str, Array]]:
+    if isinstance(part, np.ndarray):
+        yield path, part
+    elif part is not None:
+        for field in fields(part):
+            yield from _flattened(getattr(part, field.name), f"{path}.{field.name}")
+
+
+def _rebuilt(kind: Any, path: str, arrays: Mapping[str, Array]) -> Any:
+    """The classes come from the annotations above, and never from the stored data."""
+    if isinstance(kind, UnionType):
+        is_stored = any(key.startswith(f"{path}.") for key in arrays)
+        return _rebuilt(get_args(kind)[0], path, arrays) if is_stored else None
+    if kind is Array:
+        return arrays[path]
+    return kind(*(_rebuilt(field.type, f"{path}.{field.name}", arrays) for field in fields(kind)))
 
 
 def _compressed(table: Array) -> Array:

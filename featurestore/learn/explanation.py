@@ -100,7 +100,7 @@ def _by_occlusion(model: Ensemble, example: Examples, rivals: Array) -> tuple[Ar
         logs = np.log(np.maximum(model.judge(examples, table)[:, rivals], 1e-300))
         return np.asarray(logs[:, 0] - logs[:, 1])
 
-    table, usual = model.tabulate(example), model.scaling.medians
+    table, usual = model.tabulate(example), model.panel.scaling.medians
     whole = log_odds(example, table)[0]
     width, count = example.dense.shape[1], example.sparse.nnz
     variants = example.take(np.zeros(width + count, int))

@@ -53,6 +53,10 @@ class Graph:
     def _places(self) -> dict[str, int]:
         return {phrase: place for place, phrase in enumerate(unpack_texts(self.phrases))}
 
+    def knows_neither(self, examples: Examples) -> Array:
+        is_new = np.array([text not in self._places for text in examples.phrases])
+        return np.asarray(is_new[examples.x] & is_new[examples.y])
+
     def features(self, examples: Examples, vectors: Array, folds: Array | None = None) -> Array:
         """`vectors` has a row for each of the examples' phrases, to tell which are alike."""
         nodes = np.array([self._places.get(text, len(self.vectors)) for text in examples.phrases])

@@ -53,13 +53,6 @@ class Network:
                 optimizer.step(gradient, step, rate)
         return network
 
-    @classmethod
-    def absent(cls) -> Self:
-        return cls(*np.empty((4, 0)))
-
-    def __bool__(self) -> bool:
-        return bool(self.first.size)
-
     def probabilities(self, rows: Rows, count: int) -> Array:
         batches = np.array_split(np.arange(count), -(-count // 1024))
         scores = [self._hidden(rows(batch)) @ self.second + self.second_bias for batch in batches]

@@ -1,10 +1,13 @@
 """The parts that need no database."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
 from sklearn import metrics
 
+from featurestore.learn.ensemble import Ensemble
 from featurestore.learn.evaluation import evaluate, weighted_f1
 from featurestore.learn.examples import Examples
 from featurestore.learn.graph import Graph
@@ -54,3 +57,16 @@ def test_a_training_pair_never_sees_its_own_label_in_the_graph():
     graph, own = Graph.fit(pairs, nothing, np.arange(size) % 2, 0)
     assert not own.any()
     assert graph.features(pairs, nothing).any(axis=1).all()
+
+
+def test_new_words_are_judged_by_their_features_and_not_as_rare_ones():
+    # In training, a y that occurs once always has class 0, and the feature is only a hint.
+    random, size = np.random.default_rng(0), 300
+    classes = np.arange(size) % 2
+    hint = (classes + random.normal(0, 0.4, size))[:, np.newaxis]
+    x, y = np.arange(size) % 7, np.where(classes, 7 + np.arange(size) % 5, 12 + np.arange(size))
+    nothing, phrases = np.empty((size + 12, 0), np.float32), list(map(str, range(size + 12)))
+    pairs = Examples(x, y, hint, sparse.csr_array((size, 0)), phrases, nothing, nothing)
+    model = Ensemble.from_arrays(Ensemble.fit(pairs, classes, 0).to_arrays())
+    strangers = replace(pairs, phrases=[f"new{phrase}" for phrase in phrases])
+    assert (model.probabilities(strangers).argmax(axis=1) == classes).mean() > 0.8
