@@ -33,7 +33,7 @@ def test_a_build_is_a_leftover_only_once_its_session_has_ended(store, url):
     def leftovers():
         return [warning for warning in faults(url, "warning") if "interrupted build" in warning]
 
-    with builder(store.database) as owner, building(store.database, owner, "pets", [], "a"):
+    with builder(store.database) as owner, building(store.database, owner, "pets", [], 100, "a"):
         assert leftovers() == []
         run(url, "SELECT pg_terminate_backend(%s, 5000)", [driver(owner).info.backend_pid])
     assert len(leftovers()) == 1
