@@ -43,9 +43,10 @@ CREATE OR REPLACE FUNCTION engine.wordnet(
 RETURNS TABLE ({{ generate.declare("wordnet") }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-    {% for column in range(80) %}
-        v.scope{{ column // 16 }} >> {{ column % 16 }} & 1::smallint{{ "" if loop.last else "," }}
-    {% endfor %}
+        {% for n in range(79) %}
+            v.scope{{ n // 16 }} >> {{ n % 16 }} & 1::smallint,
+        {% endfor %}
+        v.scope4 >> 15 & 1::smallint
     FROM (
         SELECT
             {% for scope in range(4) %}

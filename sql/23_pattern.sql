@@ -78,11 +78,6 @@ BEGIN ATOMIC
     LIMIT 1;
 END;
 
--- The node `steps` edges above a token. Above a root come 0 and then NULL.
-{% macro above(token, steps) -%}
-    {{ "s.heads[" * steps }}{{ token }}{{ "]" * steps }}
-{%- endmacro %}
-
 -- A row for each word of an occurrence of x with each word of a separate occurrence of y.
 -- The route between them is NULL if it breaks the rules for a path. Otherwise it holds the number
 -- of edges that lead up, the labels of 4 edges and the words of 3 inner nodes, padded with NULL.
@@ -111,33 +106,45 @@ BEGIN ATOMIC
     CROSS JOIN LATERAL engine.starts(s.word_ids, y_words) AS b
     CROSS JOIN LATERAL (SELECT generate_series(a.start, a.start + icount(x_words) - 1) AS i) AS x
     CROSS JOIN LATERAL (SELECT generate_series(b.start, b.start + icount(y_words) - 1) AS j) AS y
-    CROSS JOIN LATERAL (
-        SELECT
-            ARRAY[x.i {% for n in (1, 2, 3, 4) %}, {{ above("x.i", n) }}{% endfor %}] AS up,
-            ARRAY[{% for n in (4, 3, 2, 1) %}{{ above("y.j", n) }}, {% endfor %} y.j] AS down
-        LIMIT ALL
-    ) AS chain
-    CROSS JOIN LATERAL (
-        SELECT
-            CASE
-                {% for n in range(5) %}
-                    WHEN nullif(chain.up[{{ n + 1 }}], 0) = any(chain.down) THEN {{ n }}
-                {% endfor %}
-            END AS rise
-        LIMIT ALL
-    ) AS meeting
-    CROSS JOIN LATERAL (
-        SELECT chain.down[array_position(chain.down, chain.up[meeting.rise + 1]) + 1:5] AS descent
-        LIMIT ALL
-    ) AS rest
-    CROSS JOIN LATERAL (
-        SELECT
-            chain.up[1:meeting.rise] || rest.descent AS dependents,
-            (chain.up[2:meeting.rise + 1] || rest.descent)[
-                1:meeting.rise + cardinality(rest.descent) - 1
-            ] AS inside
-        LIMIT ALL
-    ) AS walk
+    CROSS JOIN
+        LATERAL (
+            -- Each word with the four nodes above it. Above a root come 0 and then NULL.
+            SELECT
+                ARRAY[
+                    x.i, s.heads[x.i], s.heads[s.heads[x.i]],
+                    s.heads[s.heads[s.heads[x.i]]], s.heads[s.heads[s.heads[s.heads[x.i]]]]
+                ] AS up,
+                ARRAY[
+                    s.heads[s.heads[s.heads[s.heads[y.j]]]], s.heads[s.heads[s.heads[y.j]]],
+                    s.heads[s.heads[y.j]], s.heads[y.j], y.j
+                ] AS down
+            LIMIT ALL
+        ) AS chain
+    CROSS JOIN
+        LATERAL (
+            SELECT
+                CASE
+                    {% for n in range(5) %}
+                        WHEN nullif(chain.up[{{ n + 1 }}], 0) = any(chain.down) THEN {{ n }}
+                    {% endfor %}
+                END AS rise
+            LIMIT ALL
+        ) AS meeting
+    CROSS JOIN
+        LATERAL (
+            SELECT
+                chain.down[array_position(chain.down, chain.up[meeting.rise + 1]) + 1:5] AS descent
+            LIMIT ALL
+        ) AS rest
+    CROSS JOIN
+        LATERAL (
+            SELECT
+                chain.up[1:meeting.rise] || rest.descent AS dependents,
+                (chain.up[2:meeting.rise + 1] || rest.descent)[
+                    1:meeting.rise + cardinality(rest.descent) - 1
+                ] AS inside
+            LIMIT ALL
+        ) AS walk
     WHERE
         s.id = any(among)
         AND (a.start + icount(x_words) <= b.start OR b.start + icount(y_words) <= a.start);
@@ -216,7 +223,7 @@ BEGIN ATOMIC
             grouping(e.route) = 1 AS is_total
         FROM engine.routes(x_words, y_words, among) AS e
         WHERE engine.within_bound(icount(among), x_words || y_words)
-        GROUP BY e.source_id, ROLLUP (e.route)
+        GROUP BY e.source_id, rollup (e.route)
     ) AS r;
 END;
 

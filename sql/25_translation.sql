@@ -43,7 +43,7 @@ BEGIN ATOMIC
             SELECT t.language, bool_or(t.phrase = x) AS of_x, bool_or(t.phrase = y) AS of_y
             FROM store.translations AS t
             WHERE t.phrase IN (x, y)
-            GROUP BY t.translation, ROLLUP (t.language)
+            GROUP BY t.translation, rollup (t.language)
         ) AS strings
         GROUP BY strings.language
         HAVING bool_or(strings.of_x AND strings.of_y)

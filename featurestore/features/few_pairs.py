@@ -31,8 +31,7 @@ def few_pairs_frame(database: Database, pairs: pa.Table, like: Any) -> pd.DataFr
     values = np.array(rows, dtype=np.float64).T
     names, types = _layout()
     blocks: list[Any] = [
-        (_TEXT.__from_arrow__(text), np.array([place]))
-        for place, text in enumerate(texts)
+        (_TEXT.__from_arrow__(text), np.array([place])) for place, text in enumerate(texts)
     ]
     # As in Arrow's conversion, an integer column with a NULL becomes floating point.
     as_floats, complete = np.ones(len(types), bool), ~np.isnan(values).any(axis=1)
