@@ -1,4 +1,4 @@
--- The catalog, and the schemas' own descriptions.
+-- The catalog, and the descriptions of schemas and views.
 
 CREATE OR REPLACE VIEW features.catalog AS
 SELECT
@@ -23,3 +23,21 @@ COMMENT ON SCHEMA features IS 'Functions and views that compute features on dema
 COMMENT ON SCHEMA training IS 'One view for each training set, and one for each of its versions.';
 COMMENT ON SCHEMA reports IS 'Flat views for dashboards.';
 COMMENT ON SCHEMA engine IS 'Internals, which may change with any upgrade.';
+COMMENT ON TABLE store.alembic_version IS 'The format of the store''s tables, kept by Alembic.';
+COMMENT ON COLUMN store.alembic_version.version_num IS 'The last migration that was applied.';
+
+-- Comments on a view and on its columns. Each note is "column: text".
+CREATE OR REPLACE PROCEDURE engine.describe(relation text, about text, VARIADIC notes text[])
+LANGUAGE plpgsql AS $$
+DECLARE
+    note text;
+BEGIN
+    EXECUTE format('COMMENT ON VIEW %s IS %L', relation::regclass, about);
+    FOREACH note IN ARRAY notes LOOP
+        EXECUTE format(
+            'COMMENT ON COLUMN %s.%I IS %L',
+            relation::regclass, split_part(note, ': ', 1), substr(note, strpos(note, ': ') + 2)
+        );
+    END LOOP;
+END
+$$;

@@ -1,24 +1,5 @@
 -- What the store knows about a word or a phrase, in words rather than ids.
 
--- Comments on a view and on its columns. Each note is "column: text".
-CREATE OR REPLACE PROCEDURE engine.describe(relation text, about text, VARIADIC notes text[])
-LANGUAGE plpgsql AS $$
-DECLARE
-    note text;
-BEGIN
-    EXECUTE format('COMMENT ON VIEW %s IS %L', relation::regclass, about);
-    FOREACH note IN ARRAY notes LOOP
-        EXECUTE format(
-            'COMMENT ON COLUMN %s.%I IS %L',
-            relation::regclass, split_part(note, ': ', 1), substr(note, strpos(note, ': ') + 2)
-        );
-    END LOOP;
-END
-$$;
-
-COMMENT ON TABLE store.alembic_version IS 'The format of the store''s tables, kept by Alembic.';
-COMMENT ON COLUMN store.alembic_version.version_num IS 'The last migration that was applied.';
-
 CREATE OR REPLACE VIEW features.words AS
 SELECT
     known.word,

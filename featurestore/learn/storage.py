@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import Connection, select, text
 from sqlalchemy.orm import Session
 
 from featurestore.db.binary_copy import copy_binary
@@ -20,6 +20,7 @@ from featurestore.learn.examples import Array, pack_texts, unpack_texts
 from featurestore.learn.inputs import Inputs
 from featurestore.learn.linear import Linear
 from featurestore.models import ModelVersion, SetVersion
+from featurestore.training.versions import next_version
 
 Classifier: TypeAlias = Ensemble | Linear
 
@@ -50,8 +51,7 @@ def save(
         record.settings = record.settings | {"c": classifier.c}
     with database.begin() as connection, Session(connection) as session:
         hold(connection, Lock.SETS)
-        latest = select(func.max(ModelVersion.version)).filter_by(name=record.name)
-        record.version = (connection.scalar(latest) or 0) + 1
+        record.version = next_version(connection, "model", record.name)
         # The set may have been dropped during the training.
         record.set_id = connection.scalar(select(SetVersion.id).filter_by(id=record.set_id))
         session.add(record)

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from featurestore.models.base import Base, Count, Phrase
 
-__all__ = ["SetGroup", "SetSource", "SetVersion", "VocabularyEntry"]
+__all__ = ["SetGroup", "SetSource", "SetVersion", "VersionCounter", "VocabularyEntry"]
 
 
 class SetVersion(Base):
@@ -40,6 +40,16 @@ class SetVersion(Base):
         order_by="VocabularyEntry.position",
         viewonly=True,
     )
+
+
+class VersionCounter(Base):
+    """The versions given out under a name. It outlives them, so that no number is used twice."""
+
+    __tablename__ = "version_counters"
+
+    kind: Mapped[str] = mapped_column(primary_key=True, doc="set or model.")
+    name: Mapped[str] = mapped_column(primary_key=True, doc="The set's or the model's name.")
+    last_version: Mapped[int] = mapped_column(doc="The highest version that it has ever had.")
 
 
 def set_key() -> Mapped[int]:

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 from psycopg import sql
 from psycopg.errors import UniqueViolation
-from sqlalchemy import Connection, Row, func, insert, select, update
+from sqlalchemy import Connection, Row, insert, update
 
 from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database, driver
@@ -20,6 +20,7 @@ from featurestore.models import SetGroup, SetSource, SetVersion
 from featurestore.training import relations
 from featurestore.training.build import Build
 from featurestore.training.summaries import Summaries, store_summaries, summarize
+from featurestore.training.versions import next_version
 
 
 @dataclass(frozen=True)
@@ -118,8 +119,7 @@ def _summarize(database: Database, draft: Draft) -> Summaries:
 
 
 def _record(connection: Connection, draft: Draft) -> tuple[int, int]:
-    latest = select(func.max(SetVersion.version)).filter_by(name=draft.name)
-    version = (connection.scalar(latest) or 0) + 1
+    version = next_version(connection, "set", draft.name)
     set_id = connection.execute(
         insert(SetVersion).returning(SetVersion.id),
         {

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from psycopg import sql
 from sqlalchemy import Connection, delete, select, text
+from sqlalchemy.dialects.postgresql import insert
 
 from featurestore.db.database import driver
 from featurestore.db.locks import Lock, giving_way, hold
 from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.models import SetVersion, VocabularyEntry
+from featurestore.models import SetVersion, VersionCounter, VocabularyEntry
 from featurestore.training import relations
 
 
@@ -47,6 +48,15 @@ def split_name(name: str, version: int | None = None) -> tuple[str, int | None]:
     if version is None and (match := re.fullmatch(r"(.+)_v([0-9]{1,9})", str(name))):
         return match[1], int(match[2])
     return name, version
+
+
+def next_version(connection: Connection, kind: Literal["set", "model"], name: str) -> int:
+    """A number that the name has never had: a paper that cites bless_v2 means one thing."""
+    count = insert(VersionCounter).values(kind=kind, name=name, last_version=1)
+    count = count.on_conflict_do_update(
+        index_elements=["kind", "name"], set_={"last_version": VersionCounter.last_version + 1}
+    )
+    return connection.execute(count.returning(VersionCounter.last_version)).scalar_one()
 
 
 def find(connection: Connection, name: str, version: int | None = None) -> int:

@@ -309,6 +309,14 @@ def upgrade() -> None:
         schema="store",
     )
     op.create_table(
+        "version_counters",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("last_version", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("kind", "name", name=op.f("version_counters_pkey")),
+        schema="store",
+    )
+    op.create_table(
         "translations",
         sa.Column("phrase", sa.Text(collation="C"), nullable=False),
         sa.Column("language", sa.Text(collation="C"), nullable=False),

@@ -208,6 +208,7 @@ def test_commands(store, url):
     assert "plain" in output(url, "models")
     for table in ("predictions", "model_weights", "model_scores"):
         assert run(store, f"SELECT DISTINCT model_id FROM store.{table}") == [(2,)]
+    assert store.train("rhymes", kind="linear", ablation="none").version == 3
 
 
 def test_bad_requests_name_their_cause(store):

@@ -58,6 +58,7 @@ def test_dropping(store, url):
     assert store.drop_training_set("s", all_versions=True) == [1, 2]
     assert count(url, "pg_views WHERE schemaname = 'training'") == 0
     assert count(url, "pg_tables WHERE tablename ~ '^set_[0-9]'") == 0
+    assert make(store).version == 4
 
 
 def test_refresh_and_compare(store, tmp_path):
