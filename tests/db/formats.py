@@ -1,6 +1,6 @@
 """A small store as each format version wrote it, to be opened by every later version.
 
-Before adding a migration, keep the present format with: python -m tests.db.formats SERVER_URL
+After adding a migration, keep its format with: python -m tests.db.formats SERVER_URL
 """
 
 import gzip
@@ -9,12 +9,53 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
+from featurestore import FeatureStore
 from featurestore.db.binaries import client_program
 from featurestore.db.database import sibling_url
 from featurestore.db.schema import known_revisions
-from tests.db.helpers import fill
+from tests import stores
+from tests.db.helpers import contents, fill, run
+from tests.features.wordnets import write_wordnet
 from tests.servers import drop_database
+from tests.sources.corpus_examples import write
+
+MODELS = ("ensemble", "linear")
+TRAIN, TEST = stores.labelled_pairs(40), stores.labelled_pairs(10, seed=1)
+TREE = "(S (NP (DT the) (NN bat)) (VP (VBD saw) (NP (DT a) (NN cat))))"
+OWN_GROUP = """
+    CREATE FUNCTION public.gap(x text, y text) RETURNS TABLE (gap integer)
+    BEGIN ATOMIC SELECT length(x) - length(y); END
+"""
+
+
+def fill_with_every_kind(url, folder):
+    fill(url, folder)
+    stores.load_everything(url, folder)
+    run(url, OWN_GROUP)
+    with FeatureStore(url) as store:
+        store.load_wordnet(write_wordnet(folder / "wordnet", 0))
+        store.load_treebank(write(folder, "trees.mrg", TREE))
+        store.pivot()
+        store.add_sql_group("public.gap")
+        store.materialize("taught", TRAIN, test=TEST, groups="thesis,gap")
+        with patch("featurestore.learn.network._HIDDEN", 4):  # So that the kept file is small.
+            for kind in MODELS:
+                store.train("taught", kind=kind, name=kind, without="embedding", ablation="none")
+
+
+def contents_of_every_kind(url):
+    with FeatureStore(url) as store:
+        again = store.training_set("taught").transform(TEST, allow_stale=True)
+    return [
+        *contents(url),
+        again.to_csv(),
+        run(url, "SELECT * FROM training.taught_v1 ORDER BY row_id"),
+        run(url, "SELECT * FROM store.ppdb_rules ORDER BY x, y, fingerprint, source_id"),
+        run(url, "SELECT * FROM features.pcfg ORDER BY 1, 2"),
+        run(url, "SELECT * FROM features.taxonomy('bat', 'cat')"),
+    ]
 
 
 def kept_file(revision):
@@ -36,7 +77,7 @@ def keep(server_url):
     url = sibling_url(server_url, "featurestore_format")
     try:
         with tempfile.TemporaryDirectory() as folder:
-            fill(url, Path(folder))
+            fill_with_every_kind(url, Path(folder))
         file = kept_file(known_revisions()[-1])
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(gzip.compress(dump(url), mtime=0))

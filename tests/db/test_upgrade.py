@@ -15,6 +15,7 @@ GRANTS = """
     SELECT has_table_privilege('public', 'public.mine', 'SELECT'),
         has_table_privilege('public', 'features.pairs', 'SELECT')
 """
+PREDICTIONS = "SELECT probability FROM store.predictions WHERE model_id = %s ORDER BY row_id"
 NEXT_MIGRATION = """
 from alembic import op
 revision, down_revision = "9000", {previous!r}
@@ -131,15 +132,16 @@ def test_a_users_object_with_one_of_our_names_is_kept(new_database, mine, query)
 
 
 @pytest.mark.parametrize("revision", schema.known_revisions())
-def test_a_store_of_each_format_opens_whole(revision, new_database, filled):
-    kept = formats.kept_file(revision)
-    if revision == schema.known_revisions()[-1] and not kept.exists():
-        script = formats.dump(filled)
-    else:
-        script = gzip.decompress(kept.read_bytes())
-    with new_database() as url:
-        formats.load(url, script)
-        assert FeatureStore.upgrade(url) == revision
-        assert contents(url) == contents(filled)
-        assert run(url, GRANTS) == [(True, True)]
-        assert faults(url) == []
+def test_a_store_of_each_format_opens_whole(revision, new_database, url, tmp_path):
+    formats.fill_with_every_kind(url, tmp_path)
+    with new_database() as kept:
+        formats.load(kept, gzip.decompress(formats.kept_file(revision).read_bytes()))
+        assert FeatureStore.upgrade(kept) == revision
+        assert formats.contents_of_every_kind(kept) == formats.contents_of_every_kind(url)
+        assert run(kept, GRANTS) == [(True, True)]
+        assert faults(kept) == []
+        with FeatureStore(kept) as store:
+            for name in formats.MODELS:
+                stored = [row[0] for row in run(kept, PREDICTIONS, [store.model(name).id])]
+                again = store.predict(name, formats.TEST, allow_stale=True).probability
+                assert list(again) == pytest.approx(stored, abs=1e-5)
