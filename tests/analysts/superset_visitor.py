@@ -15,7 +15,7 @@ from pathlib import Path
 
 import requests
 from selenium import webdriver
-from selenium.common import TimeoutException
+from selenium.common import TimeoutException, WebDriverException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
@@ -95,17 +95,22 @@ def settled_charts(browser):
 
 def choose(browser, title, value):
     """Type a value into a filter, and apply it."""
-    wait = WebDriverWait(browser, 60)
+    # While a list slides open or is drawn anew, its options refuse a click.
+    wait = WebDriverWait(browser, 60, ignored_exceptions=[WebDriverException])
+
+    def click(path):
+        wait.until(lambda _: browser.find_element(By.XPATH, path).click() or True)
+
     field = f"//*[normalize-space(text())='{title}']/following::input[1]"
     box = wait.until(lambda _: browser.find_element(By.XPATH, field))
     box.send_keys(value)
     option = f"//*[contains(@class, 'select-item-option-content') and normalize-space()='{value}']"
-    wait.until(lambda _: browser.find_element(By.XPATH, option)).click()
+    click(option)
     box.send_keys(Keys.ESCAPE)
-    apply = browser.find_element(By.XPATH, "//button[contains(., 'Apply')]")
-    wait.until(lambda _: apply.is_enabled())
+    apply = "//button[contains(., 'Apply')]"
+    wait.until(lambda _: browser.find_element(By.XPATH, apply).is_enabled())
     browser.execute_script("window.answers = {}")
-    apply.click()
+    click(apply)
 
 
 def main():
