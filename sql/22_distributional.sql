@@ -1,5 +1,9 @@
 -- The distributional group. A vector is an ascending array of context keys and one of counts.
 -- A key's upper 32 bits are the context's other word.
+--
+-- Most of a phrase's contexts are those of one word, such as "the", and merging them with the
+-- others' would cost far more than all its features. So a side has two parts: that word's stored
+-- vector, and `more`. A context is in one part only: in the first, a count of 0 strikes it out.
 
 -- A word's contexts with at least min_count sightings. Those for the default of 3 are stored.
 CREATE OR REPLACE FUNCTION engine.contexts(word integer, min_count integer)
@@ -27,12 +31,9 @@ BEGIN ATOMIC
 END;
 
 -- The sum of a stand-in's distinct words' vectors. Among several words, less each other.
-CREATE OR REPLACE FUNCTION engine.summed_vector(
-    stand_in text, min_count integer,
-    OUT keys bigint[], OUT counts bigint[],
-    OUT total double precision, OUT squares double precision
-)
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10
+CREATE OR REPLACE FUNCTION engine.summed_vector(stand_in text, min_count integer)
+RETURNS TABLE ({{ generate.declare_vector() }})
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10 ROWS 1
 -- PostgreSQL hashes a bigint by XOR of its halves, under which these keys collide.
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_hashagg = off
 AS $$
@@ -41,39 +42,91 @@ DECLARE
         SELECT w.id FROM store.words AS w WHERE w.word = ANY(string_to_array(stand_in, ' '))
     );
     left_out integer [] := CASE WHEN strpos(stand_in, ' ') > 0 THEN own ELSE '{}' END;
+    -- An array in a variable of its own would be copied at each search of it.
+    base record;
+    struck integer [];
+    place integer;
 BEGIN
-    SELECT array_agg(v.key), array_agg(v.count::bigint), sum(v.count), sum(v.count * v.count)
-    INTO keys, counts, total, squares
+    SELECT
+        v.word_id, v.total, v.squares,
+        v.keys || '{}'::bigint [] AS keys, v.counts || '{}'::bigint [] AS counts
+    INTO base
+    FROM store.context_vectors AS v
+    -- Past 2^53, subtracting from the stored sums would not be exact.
+    WHERE v.word_id = ANY(own) AND min_count = 3 AND v.squares < 2 ^ 53
+    ORDER BY v.total DESC
+    LIMIT 1;
+
+    SELECT
+        array_agg(m.key), array_agg(m.count), count(*),
+        coalesce(sum(m.count::double precision), 0),
+        coalesce(sum(m.count::double precision * m.count), 0),
+        array_agg(m.twin) FILTER (WHERE m.twin IS NOT NULL)
+    INTO more_keys, more_counts, size, total, squares, struck
     FROM (
-        SELECT c.key, sum(c.count::double precision) AS count
-        FROM unnest(own) AS w (id)
-        CROSS JOIN LATERAL (SELECT * FROM engine.contexts(w.id, min_count) LIMIT ALL) AS c
-        WHERE (c.key >> 32)::integer <> ALL(left_out)
-        GROUP BY c.key
-        ORDER BY c.key
-    ) AS v;
+        SELECT found.key, found.count + coalesce(base.counts[found.twin], 0) AS count, found.twin
+        FROM (
+            SELECT
+                c.key,
+                sum(c.count)::bigint AS count,
+                nullif(width_bucket(c.key, base.keys), width_bucket(c.key - 1, base.keys)) AS twin
+            FROM unnest(array_remove(own, base.word_id)) AS w (id)
+            CROSS JOIN LATERAL (SELECT * FROM engine.contexts(w.id, min_count) LIMIT ALL) AS c
+            WHERE (c.key >> 32)::integer <> ALL(left_out)
+            GROUP BY c.key
+            ORDER BY c.key
+        ) AS found
+    ) AS m;
+
+    keys := coalesce(base.keys, '{}');
+    counts := coalesce(base.counts, '{}');
+    struck := struck || ARRAY(
+        SELECT generate_series(
+            width_bucket((w.id::bigint << 32) - 1, base.keys) + 1,
+            width_bucket((w.id::bigint + 1 << 32) - 1, base.keys)
+        )
+        FROM unnest(left_out) AS w (id)
+    );
+    FOREACH place IN ARRAY struck LOOP
+        base.total := base.total - counts[place];
+        base.squares := base.squares - counts[place] * counts[place];
+        counts[place] := 0;
+    END LOOP;
+    size := size + cardinality(keys) - cardinality(struck);
+    total := total + coalesce(base.total, 0);
+    squares := squares + coalesce(base.squares, 0);
+    RETURN NEXT;
 END
 $$;
 
 -- Always one row, with empty arrays for a phrase that has no contexts.
 CREATE OR REPLACE FUNCTION engine.distributional_side(stand_in text, min_count integer)
-RETURNS TABLE (keys bigint[], counts bigint[], total double precision, squares double precision)
-LANGUAGE sql STABLE PARALLEL SAFE
+RETURNS TABLE ({{ generate.declare_vector() }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
         v.keys || '{}'::bigint[],
         v.counts || '{}'::bigint[],
+        v.more_keys,
+        v.more_counts,
+        coalesce(v.size, cardinality(v.keys), 0),
         coalesce(v.total, 0),
         coalesce(v.squares, 0)
     FROM (VALUES (1)) AS one (n)
     LEFT JOIN (
-        SELECT stored.keys, stored.counts, stored.total, stored.squares
+        SELECT
+            stored.keys,
+            stored.counts,
+            NULL::bigint[] AS more_keys,
+            NULL::bigint[] AS more_counts,
+            NULL::integer AS size,
+            stored.total,
+            stored.squares
         FROM store.context_vectors AS stored
         WHERE
             strpos(stand_in, ' ') = 0 AND min_count = 3
             AND stored.word_id = (SELECT w.id FROM store.words AS w WHERE w.word = stand_in)
         UNION ALL
-        SELECT summed.keys, summed.counts, summed.total, summed.squares
+        SELECT summed.*
         FROM engine.summed_vector(stand_in, min_count) AS summed
         WHERE strpos(stand_in, ' ') > 0 OR min_count <> 3
         LIMIT 1
@@ -81,48 +134,88 @@ BEGIN ATOMIC
     LIMIT ALL;
 END;
 
--- The contexts that two vectors share. It walks the shorter one and searches the longer.
+-- Each part of x with each part of y, unless one is empty. Two words have one such row at most.
+CREATE OR REPLACE FUNCTION engine.vector_parts(
+    {{ generate.declare_vector("x_") }}, {{ generate.declare_vector("y_") }}
+)
+RETURNS TABLE (
+    x_is_short boolean,
+    short_keys bigint[], short_counts bigint[], long_keys bigint[], long_counts bigint[]
+)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT
+        p.x_is_short,
+        CASE WHEN p.x_is_short THEN p.keys_of_x ELSE p.keys_of_y END,
+        CASE WHEN p.x_is_short THEN p.counts_of_x ELSE p.counts_of_y END,
+        CASE WHEN p.x_is_short THEN p.keys_of_y ELSE p.keys_of_x END,
+        CASE WHEN p.x_is_short THEN p.counts_of_y ELSE p.counts_of_x END
+    FROM (
+        SELECT
+            chosen.*,
+            cardinality(chosen.keys_of_x) <= cardinality(chosen.keys_of_y) AS x_is_short
+        FROM (
+            SELECT
+                CASE WHEN part.n IN (1, 2) THEN x_keys ELSE x_more_keys END AS keys_of_x,
+                CASE WHEN part.n IN (1, 2) THEN x_counts ELSE x_more_counts END AS counts_of_x,
+                CASE WHEN part.n IN (1, 3) THEN y_keys ELSE y_more_keys END AS keys_of_y,
+                CASE WHEN part.n IN (1, 3) THEN y_counts ELSE y_more_counts END AS counts_of_y
+            FROM (
+                SELECT
+                    generate_series(
+                        1, CASE WHEN coalesce(x_more_keys, y_more_keys) IS NULL THEN 1 ELSE 4 END
+                    ) AS n
+            ) AS part
+        ) AS chosen
+    ) AS p
+    WHERE cardinality(p.keys_of_x) > 0 AND cardinality(p.keys_of_y) > 0
+    LIMIT ALL;
+END;
+
+-- The contexts that two sides share. It walks the shorter array and searches the longer.
 CREATE OR REPLACE FUNCTION engine.shared_contexts(
-    x_keys bigint[], y_keys bigint[], x_counts bigint[], y_counts bigint[]
+    {{ generate.declare_vector("x_") }}, {{ generate.declare_vector("y_") }}
 )
 RETURNS TABLE (key bigint, x_count double precision, y_count double precision)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
         found.key,
-        x_counts[found.x_place]::double precision,
-        y_counts[found.y_place]::double precision
+        CASE WHEN found.x_is_short THEN found.count ELSE found.long_counts[found.place] END::float8,
+        CASE WHEN found.x_is_short THEN found.long_counts[found.place] ELSE found.count END::float8
     FROM (
         SELECT
-            walk.key,
-            CASE WHEN walk.on_x THEN walk.place ELSE width_bucket(walk.key, x_keys) END AS x_place,
-            CASE WHEN walk.on_x THEN width_bucket(walk.key, y_keys) ELSE walk.place END AS y_place
+            walk.*,
+            width_bucket(walk.key, walk.long_keys) AS place
         FROM (
             SELECT
-                shorter.on_x,
-                unnest(CASE WHEN shorter.on_x THEN x_keys ELSE y_keys END) AS key,
-                generate_series(1, least(cardinality(x_keys), cardinality(y_keys))) AS place
-            FROM (SELECT cardinality(x_keys) <= cardinality(y_keys) AS on_x LIMIT ALL) AS shorter
-            WHERE cardinality(x_keys) > 0 AND cardinality(y_keys) > 0
+                p.x_is_short,
+                p.long_keys,
+                p.long_counts,
+                unnest(p.short_keys) AS key,
+                unnest(p.short_counts) AS count
+            FROM engine.vector_parts({{ generate.vectors("x_", "y_") }}) AS p
+            WHERE x_size > 0 AND y_size > 0
         ) AS walk
         LIMIT ALL
     ) AS found
-    WHERE x_keys[found.x_place] = y_keys[found.y_place];
+    WHERE
+        found.long_keys[found.place] = found.key
+        AND least(found.count, found.long_counts[found.place]) > 0
+    LIMIT ALL;
 END;
 
 CREATE OR REPLACE FUNCTION engine.distributional(
-    x_keys bigint[], y_keys bigint[], x_counts bigint[], y_counts bigint[],
-    x_total double precision, y_total double precision,
-    x_squares double precision, y_squares double precision
+    {{ generate.declare_vector("x_") }}, {{ generate.declare_vector("y_") }}
 )
 RETURNS TABLE ({{ generate.declare("distributional") }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        cardinality(x_keys),
-        cardinality(y_keys),
-        cardinality(x_keys) - cardinality(y_keys),
+        x_size,
+        y_size,
+        x_size - y_size,
         shared.size,
-        engine.ratio(shared.size, cardinality(x_keys) + cardinality(y_keys) - shared.size),
+        engine.ratio(shared.size, x_size + y_size - shared.size),
         engine.ratio(shared.product, sqrt(x_squares * y_squares)),
         shared.lin,
         shared.weeds,
@@ -135,7 +228,7 @@ BEGIN ATOMIC
             sum(least(c.x_count, c.y_count)) AS smaller,
             engine.ratio(sum(c.x_count) + sum(c.y_count), x_total + y_total) AS lin,
             engine.ratio(sum(c.x_count), x_total) AS weeds
-        FROM engine.shared_contexts(x_keys, y_keys, x_counts, y_counts) AS c
+        FROM engine.shared_contexts({{ generate.vectors("x_", "y_") }}) AS c
         HAVING EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'corpus')
     ) AS shared
     LIMIT ALL;
@@ -158,9 +251,7 @@ BEGIN ATOMIC
     LEFT JOIN (
         engine.distributional_side(p.x, 3) AS a
         CROSS JOIN engine.distributional_side(p.y, 3) AS b
-        CROSS JOIN engine.distributional(
-            a.keys, b.keys, a.counts, b.counts, a.total, b.total, a.squares, b.squares
-        ) AS distributional
+        CROSS JOIN engine.distributional({{ generate.vectors("a.", "b.") }}) AS distributional
     ) ON p.complete;
 END;
 {{ generate.comment_on_group("distributional") }};

@@ -27,7 +27,7 @@ BEGIN ATOMIC
         OR sentence[first_word.start:first_word.start + cardinality(phrase) - 1] = phrase;
 END;
 
--- The sentences that hold all of a phrase's words, or NULLs if the phrase itself never occurs.
+-- Sentences among which are all that have a phrase, or NULLs if it never occurs.
 CREATE OR REPLACE FUNCTION engine.phrase_sentences(
     phrase text, OUT word_ids integer[], OUT sentence_ids integer[]
 )
@@ -35,20 +35,27 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     word record;
-    ids integer [];
+    ids integer [] := array_fill(0, ARRAY[engine.word_count(phrase)]);
     candidates integer [];
 BEGIN
     FOR word IN
-        SELECT s.word_id, s.sentence_ids
+        SELECT w.form, w.place::integer, known.id, known.occurrences
         FROM string_to_table(phrase, ' ') WITH ORDINALITY AS w (form, place)
-        CROSS JOIN LATERAL engine.word_sentences(w.form) AS s
-        ORDER BY w.place
+        CROSS JOIN LATERAL (
+            SELECT min(p.word_id) AS id, sum(p.occurrences) AS occurrences
+            FROM store.postings AS p
+            WHERE p.word_id = (SELECT id FROM store.words WHERE words.word = w.form)
+        ) AS known
+        ORDER BY known.occurrences NULLS FIRST
     LOOP
-        IF word.word_id IS NULL THEN
+        IF word.id IS NULL THEN
             RETURN;
         END IF;
-        ids := ids || word.word_id;
-        candidates := coalesce(candidates & word.sentence_ids, word.sentence_ids);
+        ids[word.place] := word.id;
+        -- Reading one sentence too many costs about as much as reading a thousand ids.
+        CONTINUE WHEN word.occurrences > 1000::bigint * icount(candidates);
+        SELECT coalesce(candidates & s.sentence_ids, s.sentence_ids) INTO candidates
+        FROM engine.word_sentences(word.form) AS s;
     END LOOP;
     IF EXISTS (
         SELECT FROM store.sentences AS s CROSS JOIN LATERAL engine.starts(s.word_ids, ids)

@@ -138,9 +138,8 @@ BEGIN ATOMIC
     ) AS lexical ON 'lexical' = any(chosen)
     LEFT JOIN engine.paraphrase(a.phrase, b.phrase, g.normal_tags_x) AS paraphrase
         ON 'paraphrase' = any(chosen)
-    LEFT JOIN engine.distributional(
-        a.keys, b.keys, a.counts, b.counts, a.total, b.total, a.squares, b.squares
-    ) AS distributional ON 'distributional' = any(chosen)
+    LEFT JOIN engine.distributional({{ generate.vectors("a.", "b.") }}) AS distributional
+        ON 'distributional' = any(chosen)
     LEFT JOIN engine.pattern(
         a.word_ids, b.word_ids, a.sentence_ids, b.sentence_ids, 'pattern' = any(sparse), TRUE
     ) AS pattern ON 'pattern' = any(chosen)

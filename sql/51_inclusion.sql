@@ -2,12 +2,14 @@
 
 -- A word's contexts of positive PMI, in millionths, so that engine.shared_contexts can take them.
 CREATE OR REPLACE FUNCTION engine.ppmi_side(form text, grand_total double precision)
-RETURNS TABLE (keys bigint[], weights bigint[], total double precision, squares double precision)
-LANGUAGE sql STABLE PARALLEL SAFE
+RETURNS TABLE ({{ generate.declare_vector("ppmi_") }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
         array_agg(weighed.key),
         array_agg(weighed.weight::bigint),
+        NULL::bigint[],
+        NULL::bigint[],
+        count(*)::integer,
         coalesce(sum(weighed.weight), 0),
         coalesce(sum(weighed.weight * weighed.weight), 0)
     FROM (
@@ -57,11 +59,7 @@ BEGIN ATOMIC
         SELECT
             phrases.given,
             d.*,
-            words.keys AS ppmi_keys,
-            words.weights,
-            words.total AS ppmi_total,
-            words.squares AS ppmi_squares,
-            words.log_frequency
+            words.*
         FROM phrases
         INNER JOIN words ON phrases.word = words.word
         CROSS JOIN LATERAL engine.distributional_side(phrases.stand_in, 3) AS d
@@ -88,17 +86,9 @@ BEGIN ATOMIC
     FROM unnest(xs, ys) WITH ORDINALITY AS g (x, y, place)
     INNER JOIN sides AS a ON g.x = a.given
     INNER JOIN sides AS b ON g.y = b.given
-    CROSS JOIN
-        LATERAL engine.distributional(
-            b.keys, a.keys, b.counts, a.counts, b.total, a.total, b.squares, a.squares
-        ) AS back
-    {% for name, one, other in (("ppmi", "a", "b"), ("ppmi_back", "b", "a")) %}
-        CROSS JOIN LATERAL engine.distributional(
-            {{ one }}.ppmi_keys, {{ other }}.ppmi_keys, {{ one }}.weights, {{ other }}.weights,
-            {{ one }}.ppmi_total, {{ other }}.ppmi_total,
-            {{ one }}.ppmi_squares, {{ other }}.ppmi_squares
-        ) AS {{ name }}
-    {% endfor %};
+    CROSS JOIN engine.distributional({{ generate.vectors("b.", "a.") }}) AS back
+    CROSS JOIN engine.distributional({{ generate.vectors("a.ppmi_", "b.ppmi_") }}) AS ppmi
+    CROSS JOIN engine.distributional({{ generate.vectors("b.ppmi_", "a.ppmi_") }}) AS ppmi_back;
 END;
 
 CREATE OR REPLACE FUNCTION features.inclusion(

@@ -78,10 +78,7 @@ COMMENT ON FUNCTION features.path_sentences(text, text) IS
 'The sentences behind each dependency path from x to y, with the commonest path first.';
 
 CREATE OR REPLACE FUNCTION engine.vector(given text)
-RETURNS TABLE (
-    stand_in text, keys bigint[], counts bigint[],
-    total double precision, squares double precision
-)
+RETURNS TABLE (stand_in text, {{ generate.declare_vector() }})
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
@@ -104,7 +101,7 @@ BEGIN ATOMIC
         c.y_count::bigint
     FROM engine.vector(x) AS a
     CROSS JOIN engine.vector(y) AS b
-    CROSS JOIN LATERAL engine.shared_contexts(a.keys, b.keys, a.counts, b.counts) AS c
+    CROSS JOIN LATERAL engine.shared_contexts({{ generate.vectors("a.", "b.") }}) AS c
     CROSS JOIN LATERAL engine.context_parts(c.key) AS parts
     ORDER BY least(c.x_count, c.y_count) DESC, parts.context ASC;
 END;
@@ -162,17 +159,14 @@ BEGIN ATOMIC
     CROSS JOIN
         LATERAL (
             SELECT (SELECT words.word FROM store.words WHERE words.id = sharing.word_id) AS word
-            FROM engine.words_with_contexts(a.keys) AS sharing
+            FROM engine.words_with_contexts(a.keys || a.more_keys) AS sharing
             LIMIT ALL
         ) AS w
     CROSS JOIN LATERAL engine.distributional_side(w.word, 3) AS b
-    CROSS JOIN
-        LATERAL engine.distributional(
-            a.keys, b.keys, a.counts, b.counts, a.total, b.total, a.squares, b.squares
-        ) AS d
+    CROSS JOIN LATERAL engine.distributional({{ generate.vectors("a.", "b.") }}) AS d
     WHERE
         (SELECT engine.measure_column(measure)) IS NOT NULL
-        AND w.word <> a.stand_in
+        AND w.word <> a.stand_in AND d.dist_intersection > 0
         -- To the features, a token with a space is a phrase, and a blank or huge one is no side.
         AND strpos(w.word, ' ') = 0 AND length(w.word) BETWEEN 1 AND 255
     ORDER BY score DESC, w.word ASC

@@ -11,14 +11,22 @@ __all__ = [
     "comment_on_columns",
     "comment_on_group",
     "declare",
+    "declare_vector",
     "literal",
     "rule_features",
     "select",
     "thesis",
     "unicode_tables",
+    "vectors",
     "wordnet_bits",
     "wordnet_relations",
 ]
+
+_VECTOR = {
+    **dict.fromkeys(("keys", "counts", "more_keys", "more_counts"), "bigint[]"),
+    "size": "integer",
+    **dict.fromkeys(("total", "squares"), "double precision"),
+}
 
 
 def thesis() -> list[str]:
@@ -39,6 +47,16 @@ def select(*groups: str) -> str:
     return ", ".join(
         f"{name}.{column.name}" for name in groups or thesis() for column in columns(name)
     )
+
+
+def declare_vector(prefix: str = "") -> str:
+    """The columns of a distributional side, which sql/22_distributional.sql explains."""
+    return ", ".join(f"{prefix}{name} {sql_type}" for name, sql_type in _VECTOR.items())
+
+
+def vectors(*prefixes: str) -> str:
+    """Distributional sides as a function's arguments."""
+    return ", ".join(prefix + name for prefix in prefixes for name in _VECTOR)
 
 
 def rule_features(relation: str) -> str:
