@@ -3,7 +3,7 @@
 For so few, planning a batch and converting its columns one by one would take most of the time.
 """
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,11 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api.internals import create_dataframe_from_blocks
+from pandas.arrays import ArrowStringArray
 
 from featurestore.db.catalog import thesis_groups
 from featurestore.db.database import Database
+from featurestore.errors import FeatureStoreError
 from featurestore.features.query import PAIR, check_lengths
 from featurestore.features.retrieval import row_place
 from featurestore.features.selection import Selection
@@ -21,17 +23,23 @@ from featurestore.features.serving import value_rows
 
 FEW = 40
 _INTEGERS = {"smallint": np.int16, "integer": np.int32}
-_TEXT: Any = pd.StringDtype("pyarrow", na_value=np.nan)
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+_as_text = partial(ArrowStringArray, dtype=_TEXT)  # type: ignore[call-arg]
 
 
 def few_pairs_frame(database: Database, pairs: pa.Table, like: Any) -> pd.DataFrame:
-    check_lengths(pairs, Selection(tuple(thesis_groups()), (), ()), row_place)
-    texts = [pairs[name] for name in PAIR]
-    rows = value_rows(database, list(zip(*(text.to_pylist() for text in texts), strict=True)))
+    texts = [pairs[name].to_pylist() for name in PAIR]
+    try:
+        rows = value_rows(database, list(zip(*texts, strict=True)))
+    except FeatureStoreError:
+        # The server refuses a long side too, but cannot name its row.
+        check_lengths(pairs, Selection(tuple(thesis_groups()), (), ()), row_place)
+        raise
     values = np.array(rows, dtype=np.float64).T
     names, types = _layout()
     blocks: list[Any] = [
-        (_TEXT.__from_arrow__(text), np.array([place])) for place, text in enumerate(texts)
+        (_as_text(pa.array(text, pa.large_string())), np.array([place]))
+        for place, text in enumerate(texts)
     ]
     # As in Arrow's conversion, an integer column with a NULL becomes floating point.
     as_floats, complete = np.ones(len(types), bool), ~np.isnan(values).any(axis=1)
