@@ -59,12 +59,14 @@ COMMENT ON COLUMN features.pairs.tags_y IS 'Penn tags of y, one for each word.';
 
 -- One row for each pair of the arrays, in no fixed order. Groups not chosen cost nothing.
 -- `sparse` names those of the chosen groups whose sparse features are wanted too.
+-- Splits and labels only pass through, which is quicker than joining them to such wide rows.
 CREATE OR REPLACE FUNCTION engine.batch(
     xs text[], ys text[], tags_xs text[], tags_ys text[],
-    chosen text[], sparse text[], min_count integer
+    chosen text[], sparse text[], min_count integer,
+    splits text[] DEFAULT NULL, labels text[] DEFAULT NULL
 )
 RETURNS TABLE (
-    place bigint, x text, y text, tags_x text, tags_y text,
+    place bigint, x text, y text, tags_x text, tags_y text, split text, label text,
     phrase_x text, phrase_y text, normal_tags_x text, normal_tags_y text,
     sparse_names text[], sparse_values double precision[],
     path_sources integer[], path_texts text[], path_sentences integer[],
@@ -111,6 +113,8 @@ BEGIN ATOMIC
         g.y,
         g.tags_x,
         g.tags_y,
+        g.split,
+        g.label,
         a.phrase,
         b.phrase,
         g.normal_tags_x,
@@ -127,7 +131,9 @@ BEGIN ATOMIC
             given.*,
             engine.tags(given.tags_x) AS normal_tags_x,
             engine.tags(given.tags_y) AS normal_tags_y
-        FROM unnest(xs, ys, tags_xs, tags_ys) WITH ORDINALITY AS given (x, y, tags_x, tags_y, place)
+        FROM
+            unnest(xs, ys, tags_xs, tags_ys, splits, labels) WITH ORDINALITY
+                AS given (x, y, tags_x, tags_y, split, label, place)
         LIMIT ALL
     ) AS g
     INNER JOIN sides AS a ON g.x = a.given

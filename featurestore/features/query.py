@@ -54,28 +54,32 @@ def with_python_values(connection: Connection, selection: Selection, pairs: pa.T
 
 
 def feature_query(
-    selection: Selection, pairs: pa.Table, carried: Mapping[str, str] | None = None
+    selection: Selection, pairs: pa.Table, *, labelled: bool = False
 ) -> sql.Composable:
     """A row for each pair, in no fixed order.
 
-    Its columns are `place` (from 1), the pair, the by-products, the dense columns, and those
-    columns of `pairs` that `carried` names with their SQL types.
+    Its columns are `place` (from 1), the pair, its split and label if `labelled`, the by-products
+    and the dense columns.
     """
     thesis = [group.name for group in selection.groups if group.origin == "thesis"]
-    sides = [array_literal(pairs[name], "text") for name in PAIR]
+    passed = (*PAIR, "split", "label") if labelled else PAIR
+    texts = [array_literal(pairs[name], "text") for name in passed]
     base: sql.Composable
     if thesis:
-        base = sql.SQL("engine.batch({}, {}::text[], {}::text[], {}) AS b").format(
-            sql.SQL(", ").join(sides), thesis, list(selection.sparse), selection.min_context_count
+        choice = sql.SQL("{}::text[], {}::text[], {}").format(
+            thesis, list(selection.sparse), selection.min_context_count
         )
+        arguments = sql.SQL(", ").join([*texts[: len(PAIR)], choice, *texts[len(PAIR) :]])
+        base = sql.SQL("engine.batch({}) AS b").format(arguments)
     else:
-        base = _unnest(dict(zip(PAIR, sides, strict=True)), "b")
-    outputs: list[sql.Composable] = [sql.Identifier("b", name) for name in ("place", *PAIR)]
+        base = _unnest(dict(zip(passed, texts, strict=True)), "b")
+    outputs: list[sql.Composable] = [sql.Identifier("b", name) for name in ("place", *passed)]
     outputs += [
         sql.Identifier("b", name) if thesis else sql.SQL(f"NULL::{sql_type} AS {name}")
         for name, sql_type in BY_PRODUCTS.items()
     ]
-    joins, carried = [], dict(carried or {})
+    joins = []
+    carried: dict[str, str] = {}  # The Python groups' columns, with their SQL types.
     for number, group in enumerate(selection.groups):
         columns = selection.columns_of(group)
         if group.origin == "thesis":

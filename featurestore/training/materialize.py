@@ -160,7 +160,7 @@ def _store_chunk(
     rows = sql.SQL("SELECT place - 1 + {}, {} FROM ({}) AS f").format(
         chunk.first_row,
         columns,
-        feature_query(selection, chunk.pairs, {"split": "text", "label": "text"}),
+        feature_query(selection, chunk.pairs, labelled=True),
     )
     if not on_replica:
         with build.unless_stored(connection):
