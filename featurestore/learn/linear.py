@@ -27,7 +27,7 @@ class Linear:
 
     @classmethod
     def fit(cls, examples: Examples, classes: Array, seed: int, c: float | None = None) -> Self:
-        """`c` is scikit-learn's inverse regularisation. Without it, cross-validation chooses."""
+        """`c` is the inverse of the regularisation. Without it, cross-validation chooses."""
         matrix = design(examples)
         scales = np.ones(matrix.shape[1])
         # Indicators stay as they are, or the rarest would be the least regularised.
@@ -38,7 +38,7 @@ class Linear:
         scales[: len(spread)] = np.divide(1, spread, out=np.zeros(len(spread)), where=varies)
         matrix = matrix @ sparse.diags_array(scales)
         c = c or _cross_validate(matrix, classes, seed)
-        fitted = _fit(_regression(c), matrix, classes)
+        fitted = _fit(_regression(), c, matrix, classes)
         weights, intercepts = (fitted.coef_ * scales).T, fitted.intercept_
         if len(intercepts) == 1:  # For two classes, scikit-learn gives their difference.
             weights, intercepts = weights * [-0.5, 0.5], intercepts * [-0.5, 0.5]
@@ -61,13 +61,17 @@ def design(examples: Examples) -> Any:
     return sparse.hstack([dense, examples.sparse], format="csr")
 
 
-def _regression(c: float) -> Any:
+def _regression() -> Any:
     from sklearn.linear_model import LogisticRegression
 
-    return LogisticRegression(C=c, class_weight="balanced", max_iter=300, warm_start=True)
+    return LogisticRegression(
+        solver="lbfgs", class_weight="balanced", max_iter=300, warm_start=True
+    )
 
 
-def _fit(regression: Any, matrix: Any, classes: Array) -> Any:
+def _fit(regression: Any, c: float, matrix: Any, classes: Array) -> Any:
+    # scikit-learn 1.10 replaces C with its inverse, and Python 3.11 has only earlier releases.
+    regression.set_params(**{"alpha": 1 / c} if hasattr(regression, "alpha") else {"C": c})
     # It warns when the last digits have not settled, and when most classes are rare.
     with warnings.catch_warnings(action="ignore", category=UserWarning), threadpool_limits(1):
         return regression.fit(matrix, classes)
@@ -78,8 +82,8 @@ def _cross_validate(matrix: Any, classes: Array, seed: int) -> float:
     for rest, held in folds(classes, _FOLDS, seed):
         if len(set(classes[rest])) < 2:
             return 1.0
-        regression = _regression(1.0)
+        regression = _regression()
         for row, c in zip(predicted, STRENGTHS, strict=True):
-            _fit(regression.set_params(C=c), matrix[rest], classes[rest])
+            _fit(regression, c, matrix[rest], classes[rest])
             row[held] = regression.predict(matrix[held])
     return STRENGTHS[int(np.argmax([weighted_f1(classes, row) for row in predicted]))]

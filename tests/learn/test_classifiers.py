@@ -38,7 +38,7 @@ def test_scores_agree_with_scikit_learn():
     scores, confusions = evaluate("test", truth, predicted, list("abcde"))
     labels = list("abcdez")
     expected = metrics.precision_recall_fscore_support(
-        truth, predicted, labels=labels, zero_division=0
+        truth, predicted, labels=labels, average=None, zero_division=0
     )
     found = [(score.precision, score.recall, score.f1, score.support) for score in scores]
     np.testing.assert_allclose(np.transpose(found), expected)
