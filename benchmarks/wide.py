@@ -12,6 +12,7 @@ The store is the standard one, with a treebank and a small linear model added. T
 import argparse
 import statistics
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -27,6 +28,7 @@ from benchmarks.measuring import command, duration, print_row, print_setting, pr
 from benchmarks.servers import scratch_database
 from featurestore import FeatureStore, FeatureStoreError
 from featurestore.db.catalog import builtin_groups
+from featurestore.db.database import driver
 from featurestore.features import functions
 from featurestore.models import Pair
 
@@ -34,6 +36,7 @@ Pairs = list[tuple[str, str]]
 
 SIZES = (1, 1000, 1_000_000)
 _SINGLES = 9
+_WARM_UP = 12
 _COMMONEST = 10
 _PAIR_FUNCTIONS = ("sparse", "paths", "path_sentences", "shared_contexts")
 _WORD_FUNCTIONS = ("senses", "relatives", "sentences", "neighbours")
@@ -100,6 +103,12 @@ class Interfaces:
             given, sides = "unnest(%s::text[], %s::text[])", map(list, zip(*pairs, strict=True))
         return self.query(f"SELECT f.* FROM {given} AS p (x, y), LATERAL {call} AS f", *sides)
 
+    def unprepared(self, pairs: Pairs) -> list[Any]:
+        """As psql or a dashboard asks."""
+        with self.store.database.autocommit() as connection:
+            query = "SELECT * FROM features.pair(%s, %s)"
+            return driver(connection).execute(query, pairs[0], prepare=False).fetchall()
+
     def view(self, columns: str, pairs: Pairs) -> list[Any]:
         ids = [self.ids[pair] for pair in pairs]
         return self.query(f"SELECT {columns} FROM features.pairs WHERE id = ANY(%s)", ids)
@@ -118,6 +127,7 @@ class Interfaces:
     def jobs(self) -> Iterator[Job]:
         store, url, six = self.store, self.url, "six groups"
         yield Job(six, "SQL function", partial(self.function, "features.pair(p.x, p.y)"))
+        yield Job(six, "SQL function, planned anew", self.unprepared, (1,))
         yield Job(six, "view", partial(self.view, "*"))
         yield Job("one column of them", "view", partial(self.view, "wn_forward_any"))
         yield Job(six, "ORM", partial(self.orm, functions.pair))
@@ -215,7 +225,11 @@ def time_features(interfaces: Interfaces, arguments: argparse.Namespace) -> None
             continue
         print_table((title, "interface", *given))
         for job in (job for job in jobs if size in job.sizes):
-            job.run(given["ordinary"][-1:])  # Imports and plans come before the clock.
+            # Imports come before the clock, and so do the calls after which a plan is kept.
+            started = time.perf_counter()
+            for pair in given["ordinary"][-_WARM_UP:]:
+                if time.perf_counter() < started + 1:
+                    job.run([pair])
             batches = [
                 [[pair] for pair in pairs[:_SINGLES]] if size == 1 else [pairs]
                 for pairs in given.values()

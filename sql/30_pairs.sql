@@ -6,13 +6,14 @@ CREATE OR REPLACE FUNCTION features.pair(
 RETURNS TABLE ({{ generate.declare() }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT {{ generate.select() }}
+    -- The widest come last, since setting up each join costs by the columns that pass through it.
     FROM
         features.lexical(x, y, tags_x, tags_y) AS lexical,
-        features.wordnet(x, y) AS wordnet,
         features.distributional(x, y) AS distributional,
         features.pattern(x, y) AS pattern,
+        features.translation(x, y) AS translation,
         features.paraphrase(x, y, tags_x) AS paraphrase,
-        features.translation(x, y) AS translation;
+        features.wordnet(x, y) AS wordnet;
 END;
 COMMENT ON FUNCTION features.pair(text, text, text, text) IS
 'One row with the dense features of all six groups. features.catalog describes them.';

@@ -36,15 +36,15 @@ def few_pairs_frame(database: Database, pairs: pa.Table, like: Any) -> pd.DataFr
         check_lengths(pairs, Selection(tuple(thesis_groups()), (), ()), row_place)
         raise
     values = np.array(rows, dtype=np.float64).T
-    names, types = _layout()
+    names, integers = _layout()
     blocks: list[Any] = [
         (_as_text(pa.array(text, pa.large_string())), np.array([place]))
         for place, text in enumerate(texts)
     ]
     # As in Arrow's conversion, an integer column with a NULL becomes floating point.
-    as_floats, complete = np.ones(len(types), bool), ~np.isnan(values).any(axis=1)
-    for sql_type, dtype in _INTEGERS.items():
-        chosen = np.flatnonzero(complete & (types == sql_type))
+    as_floats = np.ones(len(values), bool)
+    for dtype, places in integers.items():
+        chosen = places[~np.isnan(values[places]).any(axis=1)]
         as_floats[chosen] = False
         blocks.append((values[chosen].astype(dtype), chosen + len(PAIR)))
     blocks.append((values[as_floats], np.flatnonzero(as_floats) + len(PAIR)))
@@ -54,7 +54,9 @@ def few_pairs_frame(database: Database, pairs: pa.Table, like: Any) -> pd.DataFr
 
 
 @cache
-def _layout() -> "tuple[pd.Index[str], NDArray[np.str_]]":
+def _layout() -> "tuple[pd.Index[str], dict[type, NDArray[np.intp]]]":
+    """The frame's columns, and the places of each type of integer among the features."""
     columns = [column for group in thesis_groups() for column in group.columns]
     names = pd.Index([*PAIR, *(column.name for column in columns)])
-    return names, np.array([column.type for column in columns])
+    types = np.array([column.type for column in columns])
+    return names, {dtype: np.flatnonzero(types == name) for name, dtype in _INTEGERS.items()}
