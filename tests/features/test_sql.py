@@ -1,7 +1,9 @@
 """What the SQL promises beside its values: one normal form, limits, NULLs and sound plans."""
 
 import json
+import math
 import sys
+from collections import Counter
 
 import pandas as pd
 import psycopg
@@ -18,7 +20,8 @@ from featurestore.features.pair_input import as_pair_table
 from featurestore.features.query import feature_query
 from featurestore.features.selection import choose
 from featurestore.text import normalize
-from tests.stores import WORDS, labelled_pairs, load_everything, output
+from tests.sources.corpus_examples import write
+from tests.stores import WORDS, corpus, labelled_pairs, load_everything, output
 
 COLUMNS = [column.name for group in thesis_groups() for column in group.columns]
 AWKWARD = "AaZΣσİIẞßÅÅÉe\u0301\u030cJǅ'.:\u00ad \t\n\u00a0\u2003\u3000\x1c\x85😀_\\%"
@@ -125,3 +128,36 @@ def test_a_new_store_compiles_no_queries(new_database):
         FeatureStore(url).close()
         with psycopg.connect(url) as connection:
             assert connection.execute("SHOW jit").fetchone() == ("off",)
+
+
+@pytest.mark.parametrize("scaled", [WORDS[:1], WORDS[:2], WORDS])
+def test_huge_counts_give_what_summing_every_context_gives(connection, store, tmp_path, scaled):
+    store.load_corpus(write(tmp_path, "corpus.conllu", corpus(0, 6000)))
+    scale = """
+        UPDATE store.context_vectors
+        SET counts = ARRAY(SELECT unnest(counts) * 5000000001), total = total * 5000000001,
+            squares = squares * 5000000001 * 5000000001
+        WHERE word_id IN (SELECT id FROM store.words WHERE word = ANY(%s))
+    """
+    connection.execute(scale, [scaled])
+    vectors = {word: Counter() for word in WORDS}
+    entries = """
+        SELECT word, unnest(keys), unnest(counts)
+        FROM store.context_vectors JOIN store.words ON id = word_id WHERE word = ANY(%s)
+    """
+    for word, key, count in connection.execute(entries, [WORDS]):
+        vectors[word][key] = count
+    ids = dict(connection.execute("SELECT word, id FROM store.words").fetchall())
+
+    def vector(phrase):
+        summed = sum((vectors[word] for word in phrase.split()), Counter())
+        own = {ids[word] for word in phrase.split()}
+        return {key: count for key, count in summed.items() if key >> 32 not in own}
+
+    for pair in [("bat bog", "ben bull cat"), ("bat bog ben", "bog cog")]:
+        x, y = map(vector, pair)
+        product = sum(x[key] * y[key] for key in x.keys() & y.keys())
+        found = store.pair(*pair)
+        assert (found["dist_numx"], found["dist_intersection"]) == (len(x), len(x.keys() & y))
+        cosine = product / math.hypot(*x.values()) / math.hypot(*y.values())
+        assert found["dist_cosine"] == pytest.approx(cosine, rel=1e-9)
