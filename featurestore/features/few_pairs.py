@@ -15,26 +15,22 @@ from pandas.arrays import ArrowStringArray
 
 from featurestore.db.catalog import thesis_groups
 from featurestore.db.database import Database
-from featurestore.errors import FeatureStoreError
 from featurestore.features.query import PAIR, check_lengths
 from featurestore.features.retrieval import row_place
 from featurestore.features.selection import Selection
 from featurestore.features.serving import value_rows
 
 FEW = 40
+_THESIS = Selection(tuple(thesis_groups()), (), ())
 _INTEGERS = {"smallint": np.int16, "integer": np.int32}
 _TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 _as_text = partial(ArrowStringArray, dtype=_TEXT)  # type: ignore[call-arg]
 
 
 def few_pairs_frame(database: Database, pairs: pa.Table, like: Any) -> pd.DataFrame:
+    check_lengths(pairs, _THESIS, row_place)
     texts = [pairs[name].to_pylist() for name in PAIR]
-    try:
-        rows = value_rows(database, list(zip(*texts, strict=True)))
-    except FeatureStoreError:
-        # The server refuses a long side too, but cannot name its row.
-        check_lengths(pairs, Selection(tuple(thesis_groups()), (), ()), row_place)
-        raise
+    rows = value_rows(database, list(zip(*texts, strict=True)))
     values = np.array(rows, dtype=np.float64).T
     names, integers = _layout()
     blocks: list[Any] = [
@@ -56,7 +52,7 @@ def few_pairs_frame(database: Database, pairs: pa.Table, like: Any) -> pd.DataFr
 @cache
 def _layout() -> "tuple[pd.Index[str], dict[type, NDArray[np.intp]]]":
     """The frame's columns, and the places of each type of integer among the features."""
-    columns = [column for group in thesis_groups() for column in group.columns]
+    columns = [column for group in _THESIS.groups for column in group.columns]
     names = pd.Index([*PAIR, *(column.name for column in columns)])
     types = np.array([column.type for column in columns])
     return names, {dtype: np.flatnonzero(types == name) for name, dtype in _INTEGERS.items()}

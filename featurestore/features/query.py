@@ -32,9 +32,11 @@ def check_lengths(pairs: pa.Table, selection: Selection, place: Callable[[int], 
     """Refuse a side that the built-in SQL would, while its `place` can still be named."""
     if not any(group.function and group.origin != "user" for group in selection.groups):
         return
+    safe = MAX_PHRASE_LENGTH // 3  # The normal form is at most three times as long.
     for side in ("x", "y"):
-        # The normal form is at most three times as long.
-        suspects = pc.greater(pc.utf8_length(pairs[side]), MAX_PHRASE_LENGTH // 3)
+        if pairs[side].get_total_buffer_size() <= safe:
+            continue
+        suspects = pc.greater(pc.utf8_length(pairs[side]), safe)
         for row in pc.indices_nonzero(suspects.combine_chunks()).to_pylist():
             phrase = pairs[side][row].as_py()
             if (length := len(normalize(phrase))) > MAX_PHRASE_LENGTH:
