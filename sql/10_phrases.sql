@@ -101,6 +101,17 @@ CREATE OR REPLACE FUNCTION engine.word_count(phrase text)
 RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN octet_length(phrase) - octet_length(replace(phrase, ' ', '')) + 1;
 
+-- Always one row, of NULLs for a word that no corpus has.
+CREATE OR REPLACE FUNCTION engine.corpus_count(form text)
+RETURNS TABLE (word_id integer, occurrences numeric) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT
+        min(p.word_id),
+        sum(p.occurrences)
+    FROM store.postings AS p
+    WHERE p.word_id = (SELECT w.id FROM store.words AS w WHERE w.word = form);
+END;
+
 -- The sum over the frequency lists or, when none is loaded, the count in the corpora.
 CREATE OR REPLACE FUNCTION engine.frequency(form text)
 RETURNS TABLE (frequency numeric) LANGUAGE sql STABLE PARALLEL SAFE
@@ -109,12 +120,7 @@ BEGIN ATOMIC
         CASE
             WHEN EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'frequencies')
                 THEN (SELECT sum(f.count) FROM store.frequencies AS f WHERE f.word = form)
-            ELSE (
-                SELECT sum(p.occurrences)
-                FROM store.words AS w
-                INNER JOIN store.postings AS p ON w.id = p.word_id
-                WHERE w.word = form
-            )
+            ELSE (SELECT c.occurrences FROM engine.corpus_count(form) AS c)
         END,
         0
     );

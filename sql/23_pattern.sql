@@ -39,13 +39,9 @@ DECLARE
     candidates integer [];
 BEGIN
     FOR word IN
-        SELECT w.form, w.place::integer, known.id, known.occurrences
+        SELECT w.form, w.place::integer, known.word_id AS id, known.occurrences
         FROM string_to_table(phrase, ' ') WITH ORDINALITY AS w (form, place)
-        CROSS JOIN LATERAL (
-            SELECT min(p.word_id) AS id, sum(p.occurrences) AS occurrences
-            FROM store.postings AS p
-            WHERE p.word_id = (SELECT id FROM store.words WHERE words.word = w.form)
-        ) AS known
+        CROSS JOIN LATERAL engine.corpus_count(w.form) AS known
         ORDER BY known.occurrences NULLS FIRST
     LOOP
         IF word.id IS NULL THEN
