@@ -35,6 +35,7 @@ def known_revisions() -> list[str]:
 def definitions_checksum() -> str:
     """Changes whenever a function, a view or the catalog does."""
     files = sorted(file for file in (SCHEMA_ROOT / "sql").rglob("*") if file.is_file())
+    files.append(Path(__file__).with_name("templates.py"))  # It writes part of their text.
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 

@@ -7,6 +7,7 @@ from itertools import groupby
 from featurestore.db.catalog import Column, builtin_groups, thesis_groups, wordnet_relations
 
 __all__ = [
+    "cell_notes",
     "columns",
     "comment_on_columns",
     "comment_on_group",
@@ -15,12 +16,22 @@ __all__ = [
     "literal",
     "rule_features",
     "select",
+    "set_columns",
+    "set_notes",
     "thesis",
     "unicode_tables",
     "vectors",
     "wordnet_bits",
     "wordnet_relations",
 ]
+
+# What the reports on training sets begin with, and its notes for engine.describe.
+set_columns = "s.set_name, s.version, s.is_latest"
+set_notes = """'set_name: The training set.',
+    'version: Its version, from 1.',
+    'is_latest: Whether that is the set''s highest version.'"""
+cell_notes = """'split: train, val, test or unused.',
+    'label: The label. Past the 24 commonest, labels are pooled as (other labels).'"""
 
 _VECTOR = {
     **dict.fromkeys(("keys", "counts", "more_keys", "more_counts"), "bigint[]"),
