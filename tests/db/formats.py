@@ -40,9 +40,13 @@ def fill_with_every_kind(url, folder):
         store.pivot()
         store.add_sql_group("public.gap")
         store.materialize("taught", TRAIN, test=TEST, groups="thesis,gap")
-        with patch("featurestore.learn.network._HIDDEN", 4):  # So that the kept file is small.
-            for kind in MODELS:
-                store.train("taught", kind=kind, name=kind, without="embedding", ablation="none")
+
+
+def train_models(url):
+    # A narrow network keeps the file small.
+    with FeatureStore(url) as store, patch("featurestore.learn.network._HIDDEN", 4):
+        for kind in MODELS:
+            store.train("taught", kind=kind, name=kind, without="embedding", ablation="none")
 
 
 def contents_of_every_kind(url):
@@ -78,6 +82,7 @@ def keep(server_url):
     try:
         with tempfile.TemporaryDirectory() as folder:
             fill_with_every_kind(url, Path(folder))
+        train_models(url)
         file = kept_file(known_revisions()[-1])
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(gzip.compress(dump(url), mtime=0))
