@@ -1,6 +1,6 @@
 """Parsing and tree kernels: accuracy, and speed on one core against NLTK and plain Python.
 
-python -m benchmarks.syntax [accuracy] [heads] [cky] [kernels]
+python -m benchmarks.syntax [accuracy] [parsing] [heads] [cky] [kernels]
 """
 
 import argparse
@@ -58,6 +58,16 @@ def accuracy() -> None:
             f"{title}: F1 {score.f1:.1f}, precision {score.precision:.1f}, recall "
             f"{score.recall:.1f} ({score.sentences:,} sentences, {score.unparsed} without a parse)"
         )
+
+
+def parsing() -> None:
+    """What users get by default: the refined grammar, from words, with the inside probability."""
+    grammar = Grammar.from_trees(treebank("craft-train.mrg"))
+    sentences = (clean(tree).leaves() for tree in treebank("craft-dev.mrg"))
+    chosen = [words for words in sentences if len(words) == 20]
+    grammar.parse(chosen[0])
+    seconds = statistics.median(timed(lambda w=words: grammar.parse(w))[1] for words in chosen)
+    print(f"default parser: {seconds * 1000:.1f} ms, median of {len(chosen)} sentences of 20 words")
 
 
 def heads() -> None:
@@ -142,7 +152,7 @@ def kernels() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (accuracy, heads, cky, kernels)}
+    parts = {part.__name__: part for part in (accuracy, parsing, heads, cky, kernels)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"Any of {', '.join(parts)}. By default all.")
     parser.add_argument("--db", help="Unused: nothing here needs a database.")
