@@ -14,9 +14,9 @@ import pyarrow as pa
 
 from benchmarks.servers import scratch_database
 from featurestore import FeatureStore, TrainingSet
-from featurestore.readers.pairs import read_pairs
-from tests.features.comparing import load
+from featurestore.readers.pairs.files import read_pairs
 from tests.reference import standard_files
+from tests.support.comparing import load
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 SETS = ("evalution", "phrasis", "bless")

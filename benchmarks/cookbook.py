@@ -1,9 +1,7 @@
 """Time each query of the cookbook in docs/sql.md as a reader, on the standard store."""
 
 import argparse
-import re
 import uuid
-from pathlib import Path
 
 import psycopg
 
@@ -11,15 +9,9 @@ from benchmarks.measuring import duration, median_time, print_row, print_setting
 from benchmarks.servers import scratch_database
 from benchmarks.standard import add_options, benchmark_pairs, standard_template
 from featurestore import FeatureStore
+from tests.support.cookbook import recipes
 
-PAGE = Path(__file__).parents[1] / "docs" / "sql.md"
 LIMIT_SECONDS = 1
-
-
-def recipes() -> dict[str, str]:
-    """Each question of the cookbook, with its query."""
-    cookbook = PAGE.read_text("utf-8").partition("\n## Cookbook\n")[2]
-    return dict(re.findall(r"^### ([^\n]+)\n+```sql\n(.*?)^```", cookbook, re.M | re.S))
 
 
 def time_recipes(reader_url: str, password: str) -> float:

@@ -14,8 +14,8 @@ from psycopg import sql
 from sqlalchemy import make_url
 
 from featurestore import FeatureStore
-from featurestore.db.database import driver
-from featurestore.db.folders import cache_folder
+from featurestore.db.driver import driver
+from featurestore.downloads.folders import cache_folder
 
 VERSION = "0.69.0"
 

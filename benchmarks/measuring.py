@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from featurestore import FeatureStore
-from featurestore.workers import core_count
+from featurestore.parallel.workers import core_count
 
 
 def timed(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[Any, float]:

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 
 from psycopg import sql
 
-from featurestore.db.database import driver, sibling_url, unchecked
-from tests.servers import drop_database
+from featurestore.db.database import sibling_url, unchecked
+from featurestore.db.driver import driver
+from tests.support.servers import drop_database
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from typing import TypeVar
 import numpy as np
 from nltk import Nonterminal, Tree, ViterbiParser, induce_pcfg
 
-from featurestore.readers.treebank import read_treebank
+from featurestore.readers.corpus.treebank import read_treebank
 from featurestore.syntax import Grammar, clean, kernel_matrix
 from featurestore.syntax.dependencies import dependencies
 from featurestore.syntax.trees import is_tag

@@ -27,8 +27,8 @@ from benchmarks import standard
 from benchmarks.measuring import command, duration, print_row, print_setting, print_table, timed
 from benchmarks.servers import scratch_database
 from featurestore import FeatureStore, FeatureStoreError
-from featurestore.db.catalog import builtin_groups
-from featurestore.db.database import driver
+from featurestore.db.driver import driver
+from featurestore.db.schema.catalog import builtin_groups
 from featurestore.features import functions
 from featurestore.models import Pair
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from featurestore.errors import FeatureStoreError, InputError
 
 if TYPE_CHECKING:
-    from featurestore.features.groups import feature_group
-    from featurestore.store import FeatureStore
+    from featurestore.api import FeatureStore
+    from featurestore.features.groups.registry import feature_group
     from featurestore.training.training_set import TrainingSet
     from featurestore.training.transformer import PairFeatures
 
@@ -22,10 +22,10 @@ __all__ = [
 
 # Deferred, so that `featurestore --help` and featurestore.syntax never import SQLAlchemy.
 _HOMES = {
-    "FeatureStore": "store",
+    "FeatureStore": "api",
     "PairFeatures": "training.transformer",
     "TrainingSet": "training.training_set",
-    "feature_group": "features.groups",
+    "feature_group": "features.groups.registry",
 }
 
 

@@ -1,4 +1,4 @@
-"""Alembic's entry point. featurestore.db.upgrade supplies the connection and the transaction."""
+"""Alembic's entry point. The upgrade supplies the connection and the transaction."""
 
 from typing import Any
 

@@ -5,6 +5,7 @@ import shutil
 import signal
 import uuid
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 import psycopg
@@ -12,9 +13,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 from sqlalchemy import make_url
 
-from featurestore import FeatureStore
-from featurestore.db.embedded import EmbeddedServer
-from tests.servers import drop_database, start_for_tests
+from featurestore import FeatureStore, demo
+from featurestore.db.server.embedded import EmbeddedServer
+from tests.support.servers import drop_database, start_for_tests
+from tests.support.stores import load_everything, rhymes
+from tests.support.wordnets import write_wordnet
 
 settings.register_profile(
     "quick",
@@ -104,3 +107,45 @@ def url(new_database, template_url):
 def store(url):
     with FeatureStore(url) as store:
         yield store
+
+
+@pytest.fixture(scope="session")
+def demo_url(new_database, template_url):
+    with new_database(template_url) as url:
+        with FeatureStore(url) as store:
+            for step in demo.steps(store):
+                assert step.run(progress=None).loaded
+            assert list(demo.steps(store)) == []
+            assert demo.demo_set(store).notes == []
+        yield url
+
+
+@pytest.fixture(scope="session")
+def spacy_model():
+    if folder := os.environ.get("FEATURESTORE_TEST_SPACY_MODEL"):
+        return folder
+    if not find_spec("en_core_web_sm"):
+        pytest.skip("en_core_web_sm is not installed, and FEATURESTORE_TEST_SPACY_MODEL is not set")
+    return "en_core_web_sm"
+
+
+@pytest.fixture(scope="session")
+def loaded_template(new_database, template_url, tmp_path_factory):
+    with new_database(template_url) as url:
+        load_everything(url, tmp_path_factory.mktemp("sources"))
+        yield url
+
+
+@pytest.fixture(scope="session")
+def trained_url(new_database, template_url, tmp_path_factory):
+    """A store with the set rhymes, the ensemble rhymes and the linear model plain."""
+    folder = tmp_path_factory.mktemp("sources")
+    with new_database(template_url) as url:
+        load_everything(url, folder)
+        with FeatureStore(url) as store:
+            store.load_wordnet(write_wordnet(folder / "wordnet", 0))
+            train, val, test = rhymes()
+            store.materialize("rhymes", train, val=val, test=test, min_path_pairs=2)
+            store.train("rhymes", without="embedding")
+            store.train("rhymes", kind="linear", name="plain")
+        yield url

@@ -5,7 +5,7 @@ from pathlib import Path
 import typer
 
 from featurestore.cli import app
-from featurestore.db.catalog import builtin_files, builtin_groups
+from featurestore.db.schema.catalog import builtin_files, builtin_groups
 
 _MADE_BY = "<!-- Made by `python -m tests.reference_pages`. Edit {}, not this page. -->"
 

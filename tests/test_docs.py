@@ -10,7 +10,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from featurestore import FeatureStore, demo
+from featurestore import demo
 from tests import reference_pages
 
 ROOT = Path(__file__).parents[1]
@@ -46,17 +46,6 @@ def test_links_lead_somewhere(page):
 def test_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
-
-
-@pytest.fixture(scope="module")
-def demo_url(new_database, template_url):
-    with new_database(template_url) as url:
-        with FeatureStore(url) as store:
-            for step in demo.steps(store):
-                assert step.run(progress=None).loaded
-            assert list(demo.steps(store)) == []
-            assert demo.demo_set(store).notes == []
-        yield url
 
 
 @pytest.mark.slow

@@ -1,3 +1,3 @@
 """Gives SQLFluff the `generate` that the templates in sql/ are rendered with."""
 
-from featurestore.db.templates import *  # noqa: F403
+from featurestore.db.schema.templates import *  # noqa: F403

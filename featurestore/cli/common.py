@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from featurestore.store import FeatureStore
+    from featurestore.api import FeatureStore
 
 # With the characters that reverse the text after them, and the bytes of a name that is not UTF-8.
 _CONTROL_CHARACTERS = re.compile(
@@ -17,7 +17,7 @@ _CONTROL_CHARACTERS = re.compile(
 
 
 def open_store(context: typer.Context) -> "FeatureStore":
-    from featurestore.store import FeatureStore
+    from featurestore.api import FeatureStore
 
     return context.with_resource(FeatureStore(context.obj))
 

@@ -11,7 +11,7 @@ from featurestore.cli.common import note, open_store, print_table, say
 from featurestore.errors import FeatureStoreError
 
 if TYPE_CHECKING:
-    from featurestore.db.embedded import EmbeddedServer
+    from featurestore.db.server.embedded import EmbeddedServer
 
 app = typer.Typer()
 db = typer.Typer(no_args_is_help=True, help="Run the store: its server, readers and backups.")
@@ -29,7 +29,7 @@ def url(context: typer.Context) -> None:
 @db.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def shell(context: typer.Context) -> None:
     """Open psql on the store. Further arguments, such as -c 'SELECT 1', go to psql."""
-    from featurestore.db.clients import become_psql
+    from featurestore.db.server.clients import become_psql
 
     become_psql(open_store(context).engine.url, context.args)
 
@@ -63,8 +63,8 @@ def stop(context: typer.Context) -> None:
 @db.command()
 def upgrade(context: typer.Context) -> None:
     """Bring the store to this version of featurestore. Your own views and grants stay."""
-    from featurestore.db.schema import known_revisions
-    from featurestore.store import FeatureStore
+    from featurestore.api import FeatureStore
+    from featurestore.installation import known_revisions
 
     before, now = FeatureStore.upgrade(context.obj), known_revisions()[-1]
     if before is None:
@@ -106,7 +106,7 @@ def backup(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file.")] = False,
 ) -> None:
     """Write the whole database to one file, as of one moment, while work goes on."""
-    from featurestore.db.backup import backup
+    from featurestore.db.admin.backup import backup
     from featurestore.db.database import unchecked
 
     # Not opened as a store, so that one of an older format can be backed up before its upgrade.
@@ -121,7 +121,7 @@ def restore(
     file: Annotated[Path, typer.Argument(help="A file from `db backup`.")],
 ) -> None:
     """Restore a backup into a new database, all or nothing. It never overwrites a store."""
-    from featurestore.store import FeatureStore
+    from featurestore.api import FeatureStore
 
     FeatureStore.restore(file, context.obj)
     say(f"Restored {file}. Logins are not in a backup: make readers with `db create-reader`.")
@@ -130,7 +130,7 @@ def restore(
 @app.command()
 def doctor(context: typer.Context, as_json: AsJson = False) -> None:
     """Check the installation, the server and the store's integrity. It changes nothing."""
-    from featurestore.db.doctor import examine
+    from featurestore.db.admin.doctor import examine
 
     findings = examine(context.obj)
     if as_json:
@@ -143,7 +143,7 @@ def doctor(context: typer.Context, as_json: AsJson = False) -> None:
 
 
 def _embedded(context: typer.Context) -> "EmbeddedServer":
-    from featurestore.db.embedded import EmbeddedServer
+    from featurestore.db.server.embedded import EmbeddedServer
     from featurestore.db.urls import given_url
 
     if context.obj is not None:

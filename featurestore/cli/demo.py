@@ -6,7 +6,7 @@ import typer
 
 from featurestore.cli.common import print_table, progress_bar, say
 from featurestore.cli.features import print_pair
-from featurestore.cli.loading import format_counts, report_load
+from featurestore.cli.load.common import format_counts, report_load
 from featurestore.cli.training import describe
 
 app = typer.Typer()

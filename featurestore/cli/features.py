@@ -8,7 +8,7 @@ import typer
 from featurestore.cli.common import format_value, open_store, print_table, say
 
 if TYPE_CHECKING:
-    from featurestore.store import FeatureStore
+    from featurestore.api import FeatureStore
 
 app = typer.Typer()
 groups = typer.Typer(no_args_is_help=True, help="Add and drop feature groups of your own.")
@@ -39,7 +39,7 @@ def show(
 def print_pair(
     store: "FeatureStore", x: str, y: str, tags_x: str | None = None, tags_y: str | None = None
 ) -> None:
-    from featurestore.db.catalog import thesis_groups
+    from featurestore.db.schema.catalog import thesis_groups
 
     values = store.pair(x, y, tags_x, tags_y)
     rows = []

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from featurestore.cli.common import note, open_store, print_table, progress_bar, say
-from featurestore.cli.loading import Encoding, Licence, Name, SkipBad, run_load
+from featurestore.cli.load.common import Encoding, Licence, Name, SkipBad, run_load
 from featurestore.errors import FeatureStoreError, excerpt
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def parse(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Print each sentence's most probable tree, and natural log probabilities."""
-    from featurestore.readers.treebank import read_sentences
+    from featurestore.readers.corpus.treebank import read_sentences
 
     if not sentences and file is None:
         raise FeatureStoreError("Give a sentence in quotes, or a file of them with --file.")
@@ -127,7 +127,7 @@ def score(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Give labelled precision, recall and F1, by EVALB's conventions."""
-    from featurestore.readers.treebank import read_treebank
+    from featurestore.readers.corpus.treebank import read_treebank
     from featurestore.syntax import score as score_trees
 
     trees = read_treebank(gold, encoding)

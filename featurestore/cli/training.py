@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from featurestore.cli.common import note, open_store, print_table, progress_bar, say
-from featurestore.cli.loading import Encoding
+from featurestore.cli.load.common import Encoding
 
 if TYPE_CHECKING:
-    from featurestore.store import FeatureStore
+    from featurestore.api import FeatureStore
     from featurestore.training.training_set import TrainingSet
 
 app = typer.Typer()

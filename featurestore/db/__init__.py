@@ -1,1 +1,1 @@
-"""Connections, the embedded server and schema upgrades."""
+"""Connections, COPY and locks."""

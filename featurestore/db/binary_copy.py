@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from psycopg import postgres, sql
 from sqlalchemy import Connection
 
-from featurestore.db.database import driver
+from featurestore.db.driver import driver
 
 _HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 _TRAILER = b"\xff\xff"

@@ -6,7 +6,7 @@ from psycopg import sql
 from pyarrow import csv
 from sqlalchemy import Connection
 
-from featurestore.db.database import driver
+from featurestore.db.driver import driver
 
 ARROW_TYPES = {
     "boolean": pa.bool_(),

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, TypeAlias
 from weakref import WeakSet
 
 import psycopg
@@ -11,17 +11,18 @@ from psycopg import sql
 from sqlalchemy import URL, Connection, Engine, create_engine, event, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from featurestore.db.embedded import EmbeddedServer
+from featurestore.db.driver import Driver, driver
 from featurestore.db.failures import cannot_connect, explain
-from featurestore.db.schema import ensure_schema
+from featurestore.db.schema.state import current_state, installed_state
+from featurestore.db.server.embedded import EmbeddedServer
 from featurestore.db.urls import given_url, url_text
 from featurestore.errors import FeatureStoreError, excerpt
+from featurestore.installation import known_revisions
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
 Target: TypeAlias = str | URL | Engine | None
-Driver: TypeAlias = psycopg.Connection[tuple[Any, ...]]
 
 _CONNECTION_DEFAULTS = {
     "fallback_application_name": "featurestore",
@@ -31,11 +32,6 @@ _CONNECTION_DEFAULTS = {
     "keepalives_count": "6",
 }
 _engines: WeakSet[Engine] = WeakSet()
-
-
-def driver(connection: Connection) -> Driver:
-    """The psycopg connection underneath, for COPY and composed SQL. It shares the transaction."""
-    return cast(Driver, connection.connection.driver_connection)
 
 
 class Database:
@@ -59,7 +55,7 @@ class Database:
         if check_schema:
             try:
                 with self.begin() as connection:
-                    ensure_schema(connection)
+                    _ensure_schema(connection)
             except BaseException:
                 self.close()
                 raise
@@ -89,9 +85,9 @@ class Database:
             ) from error
 
     @contextmanager
-    def begin(self, *, snapshot: bool = False) -> Iterator[Connection]:
-        """One transaction. With `snapshot`, all its statements see one state of the store."""
-        level = "REPEATABLE READ" if snapshot else "READ COMMITTED"
+    def begin(self, *, repeatable: bool = False) -> Iterator[Connection]:
+        """One transaction. With `repeatable`, all its statements see one state of the store."""
+        level = "REPEATABLE READ" if repeatable else "READ COMMITTED"
         with (
             self.connect() as connection,
             connection.execution_options(isolation_level=level).begin(),
@@ -180,7 +176,7 @@ def _watch_client(session: Driver, _record: object) -> None:
 
 @contextmanager
 def _hanging_up_if_interrupted(connection: Connection) -> Iterator[None]:
-    """Ctrl-C can leave a statement half spoken, and no rollback gets past that."""
+    """Ctrl-C can interrupt a statement, which leaves the connection unusable."""
     try:
         yield
     except KeyboardInterrupt:
@@ -222,3 +218,18 @@ def _forget_inherited_connections() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_inherited_connections)
+
+
+def _ensure_schema(connection: Connection) -> None:
+    """Give an empty database its schema, and refuse one that is not at this code's version."""
+    state = installed_state(connection)
+    if state == current_state():
+        return
+    if state and state[0] != known_revisions()[-1]:
+        raise FeatureStoreError(
+            f"This store has format version {state[0]}, and this featurestore needs "
+            f"{known_revisions()[-1]}. Run `featurestore db upgrade` as the store's owner."
+        )
+    from featurestore.db.schema.upgrade import upgrade
+
+    upgrade(connection, force=False)

@@ -11,7 +11,7 @@ import psycopg
 from sqlalchemy import Connection, func, select, text
 from sqlalchemy.exc import DBAPIError
 
-from featurestore.db.schema import SCHEMAS
+from featurestore.db.schema.state import SCHEMAS
 
 Result = TypeVar("Result")
 

@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from featurestore.api import FeatureStore
 from featurestore.db.database import Target, sibling_url
-from featurestore.db.nltk_data import corpus_folder
+from featurestore.downloads.nltk_data import corpus_folder
 from featurestore.sources.loading import LoadResult
-from featurestore.store import FeatureStore
 from featurestore.training.training_set import TrainingSet
 
 DATABASE = "featurestore_demo"

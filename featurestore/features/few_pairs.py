@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from pandas.api.internals import create_dataframe_from_blocks
 from pandas.arrays import ArrowStringArray
 
-from featurestore.db.catalog import thesis_groups
 from featurestore.db.database import Database
+from featurestore.db.schema.catalog import thesis_groups
 from featurestore.features.query import PAIR, check_lengths
 from featurestore.features.retrieval import row_place
 from featurestore.features.selection import Selection

@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Double, Integer, SmallInteger, Text, cast, column, func
 from sqlalchemy.sql.selectable import LateralFromClause
 
-from featurestore.db.catalog import builtin_groups, thesis_groups
+from featurestore.db.schema.catalog import builtin_groups, thesis_groups
 from featurestore.errors import FeatureStoreError, excerpt
 
 _TYPES: dict[str, Any] = {

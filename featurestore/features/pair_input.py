@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.readers.pair_columns import Column, PairProblem, find_roles, pair_table
+from featurestore.readers.pairs.columns import Column, PairProblem, find_roles, pair_table
 
 _BY_POSITION = {2: ("x", "y"), 3: ("x", "y", "label"), 4: ("x", "y", "tags_x", "tags_y")}
 _SHAPES = "(x, y), (x, y, label) or (x, y, tags_x, tags_y)"

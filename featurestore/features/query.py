@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 from psycopg import sql
 from sqlalchemy import Connection
 
-from featurestore.db.catalog import Column, Group
 from featurestore.db.copy import array_literal
+from featurestore.db.schema.catalog import Column, Group
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.features.selection import Selection
 from featurestore.text import MAX_PHRASE_LENGTH, normalize

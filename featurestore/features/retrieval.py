@@ -11,9 +11,9 @@ import pyarrow as pa
 from psycopg import sql
 from sqlalchemy import Connection
 
-from featurestore.db.catalog import Column
+from featurestore.db.consistent_reads import ConsistentRead, worker_count
 from featurestore.db.copy import ARROW_TYPES, copy_out
-from featurestore.db.snapshot import Snapshot, worker_count
+from featurestore.db.schema.catalog import Column
 from featurestore.features.query import (
     PAIR,
     check_lengths,
@@ -50,26 +50,26 @@ def row_place(row: int) -> str:
     return f"Row {row} of the pairs (from 0)"
 
 
-def compute(snapshot: Snapshot, selection: Selection, pairs: pa.Table) -> pa.Table:
+def compute(read: ConsistentRead, selection: Selection, pairs: pa.Table) -> pa.Table:
     """One row for each pair, in order: the dense columns, then any sparse names and values."""
     check_lengths(pairs, selection, row_place)
     if not len(pairs):
         sparse = SPARSE_FIELDS if selection.sparse else ()
         return pa.schema([*fields(selection.columns), *sparse]).empty_table()
-    pairs, size = pairs.select(PAIR), chunk_size(len(pairs), snapshot.width)
-    if len(pairs) <= size and not (snapshot.executor or snapshot.replicas):
-        chunk = with_python_values(snapshot.connection, selection, pairs)
-        return compute_chunk(snapshot.connection, selection, chunk)
+    pairs, size = pairs.select(PAIR), chunk_size(len(pairs), read.width)
+    if len(pairs) <= size and not (read.executor or read.replicas):
+        chunk = with_python_values(read.connection, selection, pairs)
+        return compute_chunk(read.connection, selection, chunk)
 
     def work(connection: Connection, chunk: Chunk) -> pa.Table:
         return compute_chunk(connection, selection, chunk.pairs)
 
     starts = range(0, len(pairs), size)
-    return pa.concat_tables(map_chunks(snapshot, selection, work, pairs, starts, size))
+    return pa.concat_tables(map_chunks(read, selection, work, pairs, starts, size))
 
 
 def map_chunks(
-    snapshot: Snapshot,
+    read: ConsistentRead,
     selection: Selection,
     work: Callable[[Connection, Chunk], Result],
     pairs: pa.Table,
@@ -78,16 +78,16 @@ def map_chunks(
 ) -> Generator[Result, None, None]:
     """What `work` makes of the chunks at `starts`, once they have their Python groups' values."""
     if any(g.origin == "user" and (g.function or g.reads) for g in selection.groups):
-        snapshot = snapshot.with_one_reader()
+        read = read.with_one_reader()
 
     def completed(connection: Connection, chunk: Chunk) -> Chunk:
         return chunk._replace(pairs=with_python_values(connection, selection, chunk.pairs))
 
     chunks = (Chunk(start, _copy(pairs.slice(start, size))) for start in starts)
-    if snapshot.executor:
-        return snapshot.map(partial(_in_worker, completed, work), chunks)
+    if read.executor:
+        return read.map(partial(_in_worker, completed, work), chunks)
     # Users' functions need not be thread-safe, so this thread runs them while others run the SQL.
-    return snapshot.map(work, (completed(snapshot.readers[0].connection, c) for c in chunks))
+    return read.map(work, (completed(read.readers[0].connection, c) for c in chunks))
 
 
 def _copy(rows: pa.Table) -> pa.Table:

@@ -6,9 +6,9 @@ from difflib import get_close_matches
 
 from sqlalchemy import Connection, text
 
-from featurestore.db.catalog import Column, Group, builtin_groups, thesis_groups
+from featurestore.db.schema.catalog import Column, Group, builtin_groups, thesis_groups
 from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.features.groups import (
+from featurestore.features.groups.registry import (
     MAX_COLUMNS,
     PythonGroup,
     builtin_python_group,

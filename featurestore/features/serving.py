@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TypeAlias
 
-from featurestore.db.catalog import thesis_groups
-from featurestore.db.database import Database, driver
+from featurestore.db.database import Database
+from featurestore.db.driver import driver
+from featurestore.db.schema.catalog import thesis_groups
 from featurestore.errors import FeatureStoreError, excerpt
 
 Values: TypeAlias = dict[str, int | float | None]

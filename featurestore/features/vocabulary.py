@@ -7,8 +7,8 @@ import pyarrow as pa
 from psycopg import sql
 from sqlalchemy import Connection, Row
 
+from featurestore.db.consistent_reads import ConsistentRead
 from featurestore.db.copy import copy_out
-from featurestore.db.snapshot import Snapshot
 from featurestore.features.query import check_lengths, feature_query
 from featurestore.features.retrieval import row_place
 from featurestore.features.selection import Selection
@@ -52,10 +52,10 @@ def vocabulary_of(
 
 
 def fit_vocabulary(
-    snapshot: Snapshot, selection: Selection, pairs: pa.Table, min_path_pairs: int
+    read: ConsistentRead, selection: Selection, pairs: pa.Table, min_path_pairs: int
 ) -> list[str]:
     """The sparse names that a set would keep if `pairs` were its training split, in its order."""
     check_lengths(pairs, selection, row_place)
-    sources = snapshot.connection.exec_driver_sql("SELECT kind, language FROM store.sources").all()
+    sources = read.connection.exec_driver_sql("SELECT kind, language FROM store.sources").all()
     rows = feature_query(selection.only_sparse(), pairs)
-    return vocabulary_of(snapshot.connection, rows, selection, sources, min_path_pairs)
+    return vocabulary_of(read.connection, rows, selection, sources, min_path_pairs)

@@ -40,7 +40,7 @@ class Panel:
 
 
 def write_report(database: Database, name: str, version: int | None, path: Path | None) -> Path:
-    with database.begin(snapshot=True) as connection:
+    with database.begin(repeatable=True) as connection:
         connection.exec_driver_sql("SET LOCAL jit = off")
         found = select(SetVersion.name.label("set_name"), SetVersion.version)
         found = found.where(SetVersion.id == versions.find(connection, name, version))

@@ -10,8 +10,9 @@ from typing import Any
 import yaml
 from sqlalchemy import URL, Connection, text
 
-from featurestore.db.database import Database, driver
-from featurestore.db.embedded import LOOPBACK
+from featurestore.db.database import Database
+from featurestore.db.driver import driver
+from featurestore.db.server.embedded import LOOPBACK
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.outputs import replacing
 from featurestore.reports.charts import DASHBOARDS, Chart, Dashboard, Filter
@@ -46,7 +47,7 @@ def write_bundle(
 ) -> None:
     if path.suffix.lower() != ".zip":
         raise FeatureStoreError(f"Superset imports .zip files, and {path} is none. Rename it.")
-    with database.begin(snapshot=True) as connection:
+    with database.begin(repeatable=True) as connection:
         _check_reader(connection, reader)
         files = dict(_Bundle(connection, _reader_url(database, reader, host, port)).files())
     archive = BytesIO()

@@ -13,10 +13,10 @@ from sqlalchemy.orm import Session, selectinload
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.models import Source, SourceFile
+from featurestore.parallel.workers import core_count, in_order
 from featurestore.readers.files import Reading, content_checksum, disk_size
 from featurestore.sources.names import check_name, name_after, storable, unused_name
 from featurestore.sources.upkeep import changing_sources
-from featurestore.workers import core_count, in_order
 
 # Called with the work done so far and the work in all.
 Progress: TypeAlias = Callable[[int, int], None]

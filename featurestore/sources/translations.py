@@ -11,12 +11,12 @@ from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.models import Source, SourceFile
+from featurestore.parallel.workers import prefetched
 from featurestore.readers.files import Paths, Reading, content_checksum, find_files
-from featurestore.readers.languages import language_code
-from featurestore.readers.translation_files import BITEXT, Layout, TranslationFiles, identify
-from featurestore.readers.translations import read_translations
+from featurestore.readers.translations.languages import language_code
+from featurestore.readers.translations.layouts import BITEXT, Layout, TranslationFiles, identify
+from featurestore.readers.translations.rows import read_translations
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
-from featurestore.workers import prefetched
 
 MAX_WORDS = 10
 

@@ -13,10 +13,10 @@ from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.models import RuleCount, Source, TreebankTree
+from featurestore.readers.corpus.treebank import read_trees
 from featurestore.readers.files import Paths, find_files
-from featurestore.readers.treebank import read_trees
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
-from featurestore.syntax.rules import Rule, tree_rules, without_marks
+from featurestore.syntax.parsing.rules import Rule, tree_rules, without_marks
 from featurestore.syntax.trees import brackets, clean, read_tree, unescape
 
 if TYPE_CHECKING:

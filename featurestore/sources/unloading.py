@@ -43,7 +43,7 @@ def unload(database: Database, name: str) -> UnloadResult:
         # Waits for a set that is storing this source's paths, and keeps later ones from doing so.
         connection.execute(select(Source.id).filter_by(id=source.id).with_for_update())
         if source.kind == "corpus":
-            from featurestore.sources.corpus import withdraw_corpus
+            from featurestore.sources.corpus.loader import withdraw_corpus
 
             withdraw_corpus(connection, source.id)
         for table in reversed(tables):

@@ -9,7 +9,7 @@ from nltk import Tree
 from numpy.typing import NDArray
 
 from featurestore.errors import excerpt
-from featurestore.syntax.compiling import compiled
+from featurestore.parallel.compiling import compiled
 from featurestore.syntax.trees import MAX_NODES, TreeError
 
 # Kernels do not recurse, so only memory limits them: depth times nodes, at worst.

@@ -10,13 +10,13 @@ from typing import Self, TypeAlias
 from nltk import PCFG, Nonterminal, ProbabilisticProduction, Tree
 
 from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.syntax.compiling import map_on_cores
-from featurestore.syntax.parser import ANY_TAG, Parser
-from featurestore.syntax.rules import Rule, tree_rules, without_marks
-from featurestore.syntax.sampling import Sampler
+from featurestore.parallel.compiling import map_on_cores
+from featurestore.syntax.parsing.parser import ANY_TAG, Parser
+from featurestore.syntax.parsing.rules import Rule, tree_rules, without_marks
+from featurestore.syntax.parsing.sampling import Sampler
+from featurestore.syntax.parsing.smoothing import smoothed
+from featurestore.syntax.parsing.tokenizing import tokenize
 from featurestore.syntax.scoring import Score, score
-from featurestore.syntax.smoothing import smoothed
-from featurestore.syntax.tokenizing import tokenize
 from featurestore.syntax.trees import ROOT, clean
 
 # Time grows with the cube of a sentence's length, and memory with the square.

@@ -13,7 +13,7 @@ from nltk import Tree
 from numpy.typing import NDArray
 
 from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.syntax.compiling import map_on_cores
+from featurestore.parallel.compiling import map_on_cores
 from featurestore.syntax.fragments import encode, shared_fragments
 
 Kind: TypeAlias = Literal["subset", "subtree"]

@@ -14,9 +14,10 @@ from datetime import UTC, datetime, timedelta
 from psycopg import errors, sql
 from sqlalchemy import Connection, func, select, text
 
-from featurestore.db.catalog import Column
-from featurestore.db.database import Database, driver
+from featurestore.db.database import Database
+from featurestore.db.driver import driver
 from featurestore.db.locks import Lock, build_key
+from featurestore.db.schema.catalog import Column
 from featurestore.errors import FeatureStoreError
 from featurestore.training.relations import table_layout
 

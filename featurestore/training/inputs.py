@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection, Executable, FromClause, select, text
 
-from featurestore.db.database import Database, driver
+from featurestore.db.database import Database
+from featurestore.db.driver import driver
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.features.pair_input import as_pair_table
 from featurestore.features.retrieval import row_place
-from featurestore.readers.pair_columns import PAIR_COLUMNS, PAIR_SCHEMA
-from featurestore.readers.pairs import read_pairs
+from featurestore.readers.pairs.columns import PAIR_COLUMNS, PAIR_SCHEMA
+from featurestore.readers.pairs.files import read_pairs
 from featurestore.training.splits import assign_splits
 
 _ROWS_PER_FETCH = 50_000

@@ -12,12 +12,11 @@ from psycopg import sql
 from pyarrow import csv
 from sqlalchemy import Connection, select
 
-from featurestore.cluster import Scheduler, executor_for
-from featurestore.db.database import Database, driver
-from featurestore.db.schema import definitions_checksum
-from featurestore.db.snapshot import Ticket, take_snapshot
+from featurestore.db.consistent_reads import Ticket, consistent_read
+from featurestore.db.database import Database
+from featurestore.db.driver import driver
 from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.features.groups import PythonGroup
+from featurestore.features.groups.registry import PythonGroup
 from featurestore.features.query import (
     check_lengths,
     check_one_row_each,
@@ -32,7 +31,9 @@ from featurestore.features.selection import (
     choose,
     groups_without_data,
 )
+from featurestore.installation import definitions_checksum
 from featurestore.models import Source
+from featurestore.parallel.cluster import Scheduler, executor_for
 from featurestore.training import relations
 from featurestore.training.build import Build, builder, building
 from featurestore.training.inputs import GivenPairs
@@ -91,17 +92,17 @@ def materialize(
     with builder(database) as owner, ExitStack() as until_published:
         with (
             executor_for(running.scheduler) as executor,
-            take_snapshot(database, executor, running.replicas) as snapshot,
+            consistent_read(database, executor, running.replicas) as read,
         ):
-            selection = recipe.selection(snapshot.connection, python_groups)
+            selection = recipe.selection(read.connection, python_groups)
             check_lengths(pairs, selection, given.place)
             with owner.begin():  # Refuse now what publishing would refuse after all the work.
                 relations.check_free(owner, name)
                 relations.plan_latest(owner, name, selection.columns)
             used = select(Source.__table__).where(Source.kind.in_(selection.reads))
-            sources = snapshot.connection.execute(used.order_by(Source.id)).all()
-            lacking = groups_without_data(snapshot.connection, selection.groups)
-            size, fingerprint = chunk_size(len(pairs), snapshot.width), None
+            sources = read.connection.execute(used.order_by(Source.id)).all()
+            lacking = groups_without_data(read.connection, selection.groups)
+            size, fingerprint = chunk_size(len(pairs), read.width), None
             if _is_resumable(len(pairs), selection, running.resume):
                 # The next run may have other workers, and must cut the same chunks.
                 size = chunk_size(len(pairs), 64 if selection.python else 8)
@@ -114,10 +115,8 @@ def materialize(
             done = sum(min(size, len(pairs) - start) for start in finished)
             notes = [f"Resumed after {done:,} rows of an interrupted run."] if done else []
             starts = [start for start in range(0, len(pairs), size) if start not in finished]
-            store = partial(
-                _store_chunk, selection, build, snapshot.ticket, bool(snapshot.replicas)
-            )
-            with closing(map_chunks(snapshot, selection, store, pairs, starts, size)) as stored:
+            store = partial(_store_chunk, selection, build, read.ticket, bool(read.replicas))
+            with closing(map_chunks(read, selection, store, pairs, starts, size)) as stored:
                 for rows in stored:
                     done += rows
                     if progress:

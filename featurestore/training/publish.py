@@ -11,9 +11,10 @@ from psycopg.errors import UniqueViolation
 from sqlalchemy import Connection, Row, insert, update
 
 from featurestore.db.binary_copy import copy_binary
-from featurestore.db.database import Database, driver
+from featurestore.db.consistent_reads import tune_for_batches
+from featurestore.db.database import Database
+from featurestore.db.driver import driver
 from featurestore.db.locks import Lock, hold
-from featurestore.db.snapshot import tune_for_batches
 from featurestore.features.selection import Selection
 from featurestore.features.vocabulary import vocabulary_of
 from featurestore.models import SetGroup, SetSource, SetVersion

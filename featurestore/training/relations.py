@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from psycopg import sql
 from sqlalchemy import Connection, text
 
-from featurestore.db.catalog import Column
-from featurestore.db.database import driver
+from featurestore.db.driver import driver
 from featurestore.db.locks import giving_way
 from featurestore.db.names import check_name
+from featurestore.db.schema.catalog import Column
 from featurestore.errors import FeatureStoreError
 from featurestore.features.query import BY_PRODUCTS
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.readers.pair_columns import SPLITS, UNUSED
+from featurestore.readers.pairs.columns import SPLITS, UNUSED
 from featurestore.text import normalize
 
 METHODS = ("random", "stratified", "lexical")

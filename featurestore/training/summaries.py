@@ -15,8 +15,8 @@ from psycopg import sql
 from sqlalchemy import Connection
 
 from featurestore.db.binary_copy import copy_binary
-from featurestore.db.catalog import Column
-from featurestore.db.database import driver
+from featurestore.db.driver import driver
+from featurestore.db.schema.catalog import Column
 
 MAX_LABELS = 24
 NO_LABEL = "(no label)"

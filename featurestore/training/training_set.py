@@ -11,17 +11,18 @@ from psycopg import sql
 from sqlalchemy import Connection, select
 from sqlalchemy.orm import selectinload
 
-from featurestore.db.catalog import Column
-from featurestore.db.database import Database, driver
-from featurestore.db.snapshot import take_snapshot
+from featurestore.db.consistent_reads import consistent_read
+from featurestore.db.database import Database
+from featurestore.db.driver import driver
+from featurestore.db.schema.catalog import Column
 from featurestore.errors import FeatureStoreError
 from featurestore.features import retrieval
-from featurestore.features.groups import PythonGroup
+from featurestore.features.groups.registry import PythonGroup
 from featurestore.features.pair_input import as_pair_table
 from featurestore.features.selection import Selection
 from featurestore.models import SetVersion
 from featurestore.readers.files import PathLike
-from featurestore.readers.pair_columns import PAIR_COLUMNS, PairProblem, split_name
+from featurestore.readers.pairs.columns import PAIR_COLUMNS, PairProblem, split_name
 from featurestore.training import relations, versions
 from featurestore.training.inputs import GivenPairs
 from featurestore.training.materialize import Recipe, Running, materialize
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from scipy.sparse import csr_matrix
 
-    from featurestore.cluster import Scheduler
+    from featurestore.parallel.cluster import Scheduler
 
 
 class TrainingSet:
@@ -137,10 +138,10 @@ class TrainingSet:
 
     def compute(self, pairs: pa.Table, *, sparse: bool, allow_stale: bool = False) -> pa.Table:
         """As `transform`, from Arrow to Arrow. Sparse features come as in `batches`."""
-        with take_snapshot(self._database) as snapshot:
-            self._check_exists(snapshot.connection)
-            selection = self.recipe.selection(snapshot.connection, self._python_groups)
-            changes = self._changes(snapshot.connection, selection)
+        with consistent_read(self._database) as read:
+            self._check_exists(read.connection)
+            selection = self.recipe.selection(read.connection, self._python_groups)
+            changes = self._changes(read.connection, selection)
             if changes and not allow_stale:
                 raise FeatureStoreError(
                     f"Since {self.name}_v{self.version} was made, {', and '.join(changes)}. New "
@@ -151,7 +152,7 @@ class TrainingSet:
                 raise FeatureStoreError(f"The feature {lost[0]} no longer exists. Refresh the set.")
             selection = replace(selection, columns=tuple(defined[name] for name in self.columns))
             rows = retrieval.compute(
-                snapshot, selection if sparse else selection.without_sparse(), pairs
+                read, selection if sparse else selection.without_sparse(), pairs
             )
         if sparse and not selection.sparse:
             for field in retrieval.SPARSE_FIELDS:
@@ -181,7 +182,7 @@ class TrainingSet:
 
     def compare(self, later: "TrainingSet") -> versions.Comparison:
         """How each feature of another set or version differs from this one's."""
-        with self._database.begin(snapshot=True) as connection:
+        with self._database.begin(repeatable=True) as connection:
             self._check_exists(connection)
             later._check_exists(connection)
             return versions.compare(connection, self.record, later.record)
@@ -240,7 +241,7 @@ class TrainingSet:
             )
         size = retrieval.chunk_size(len(self))
 
-        def read(connection: Connection, start: int) -> pa.Table:
+        def fetch(connection: Connection, start: int) -> pa.Table:
             relation = sql.SQL("{} WHERE row_id BETWEEN {} AND {} AND {}").format(
                 relations.rows_table(self.id),
                 start,
@@ -250,6 +251,7 @@ class TrainingSet:
             rows = retrieval.fetch(connection, relation, retrieval.fields(columns), sparse=sparse)
             return retrieval.in_order(rows, "row_id")
 
-        with take_snapshot(self._database) as snapshot:
-            self._check_exists(snapshot.connection)
-            yield from (rows for rows in snapshot.map(read, range(0, len(self), size)) if len(rows))
+        with consistent_read(self._database) as read:
+            self._check_exists(read.connection)
+            chunks = read.map(fetch, range(0, len(self), size))
+            yield from (rows for rows in chunks if len(rows))

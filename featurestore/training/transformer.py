@@ -13,8 +13,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from sqlalchemy import Engine, make_url, text
 
+from featurestore.db.consistent_reads import ConsistentRead, consistent_read
 from featurestore.db.database import Database
-from featurestore.db.snapshot import Snapshot, take_snapshot
 from featurestore.db.urls import given_url, parse_url, url_text
 from featurestore.errors import FeatureStoreError
 from featurestore.features import retrieval
@@ -61,20 +61,20 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the vocabulary, and note the sources and definitions that the values rest on."""
         pairs = as_pair_table(X).select(PAIR)
-        with self._open() as (snapshot, selection):
+        with self._open() as (read, selection):
             if self.sparse is False:
                 selection = selection.without_sparse()
-            self.vocabulary_ = fit_vocabulary(snapshot, selection, pairs, self.min_path_pairs)
+            self.vocabulary_ = fit_vocabulary(read, selection, pairs, self.min_path_pairs)
             self.columns_ = selection.column_names
-            self.lineage_ = _lineage(snapshot, selection)
+            self.lineage_ = _lineage(read, selection)
         return self
 
     def transform(self, X: Any) -> Any:
         """One row for each pair. A store that has changed since `fit` is refused."""
         check_is_fitted(self)
         pairs, vocabulary = as_pair_table(X), self._vocabulary_in_use()
-        with self._open() as (snapshot, selection):
-            now = _lineage(snapshot, selection)
+        with self._open() as (read, selection):
+            now = _lineage(read, selection)
             changed = sorted({name for name, _ in now.items() ^ self.lineage_.items()})
             if changed and not self.allow_stale:
                 raise FeatureStoreError(
@@ -84,9 +84,7 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             if lost := sorted(set(self.columns_) - set(selection.column_names)):
                 raise FeatureStoreError(f"The feature {lost[0]} is not computed now. Fit again.")
             selection = selection if vocabulary else selection.without_sparse()
-            matrix = to_csr(
-                retrieval.compute(snapshot, selection, pairs), self.columns_, vocabulary
-            )
+            matrix = to_csr(retrieval.compute(read, selection, pairs), self.columns_, vocabulary)
         return matrix if self._gives_sparse() else matrix.toarray()
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
@@ -106,15 +104,15 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return getattr(self.store, "python_groups", None) or getattr(self, "_carried_groups", {})
 
     @contextmanager
-    def _open(self) -> Iterator[tuple[Snapshot, Selection]]:
+    def _open(self) -> Iterator[tuple[ConsistentRead, Selection]]:
         with ExitStack() as stack:
             database = getattr(self.store, "database", None)
             if database is None:
                 database = Database(self.store)
                 stack.callback(database.close)
-            snapshot = stack.enter_context(take_snapshot(database))
+            read = stack.enter_context(consistent_read(database))
             wanted = self.groups, self.columns, self.min_context_count
-            yield snapshot, choose(snapshot.connection, self._python_groups(), *wanted)
+            yield read, choose(read.connection, self._python_groups(), *wanted)
 
     def __sklearn_clone__(self) -> Self:
         """An unfitted copy on the same store, whose connections cannot be copied."""
@@ -164,13 +162,13 @@ def _restore_url(url: str | None) -> str | None:
 register(_Address, lambda address: (_restore_url, (address.url(password=True),)))
 
 
-def _lineage(snapshot: Snapshot, selection: Selection) -> dict[str, str]:
+def _lineage(read: ConsistentRead, selection: Selection) -> dict[str, str]:
     """What the values depend on, each with a text that changes when it does."""
     query = text(
         "SELECT name, concat_ws(' ', kind, language, checksum) FROM store.sources "
         "WHERE kind = ANY(:kinds)"
     )
-    sources = snapshot.connection.execute(query, {"kinds": sorted(selection.reads)})
+    sources = read.connection.execute(query, {"kinds": sorted(selection.reads)})
     return {f'the source "{name}"': state for name, state in sources} | {
         f'the group "{group.name}"': group.version for group in selection.groups
     }

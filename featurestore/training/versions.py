@@ -9,7 +9,7 @@ from psycopg import sql
 from sqlalchemy import Connection, delete, select, text
 from sqlalchemy.dialects.postgresql import insert
 
-from featurestore.db.database import driver
+from featurestore.db.driver import driver
 from featurestore.db.locks import Lock, giving_way, hold
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.models import SetVersion, VersionCounter, VocabularyEntry

@@ -13,9 +13,9 @@ from sqlalchemy import make_url
 from featurestore import FeatureStore, FeatureStoreError
 from featurestore.reports.charts import DASHBOARDS, EXPLORER, OVERVIEW, QUALITY
 from featurestore.reports.page import chart_rows
-from tests.analysts.conftest import ODD_LABEL
-from tests.db.helpers import changed
-from tests.stores import output
+from tests.analysts.examples import ODD_LABEL
+from tests.support.databases import changed
+from tests.support.stores import output
 
 
 class Page(HTMLParser):

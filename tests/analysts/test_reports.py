@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from featurestore.features.groups import feature_group
+from featurestore.features.groups.registry import feature_group
 from featurestore.models import Ablation, ClassScore, Confusion, ModelVersion, SetVersion
 from featurestore.reports.charts import DASHBOARDS
 from featurestore.training import summaries
-from tests.analysts.conftest import labelled
-from tests.sources.corpus_examples import query
+from tests.analysts.examples import labelled
+from tests.support.corpora import query
 
 LATEST = "WHERE set_name = 'demo' AND is_latest"
 

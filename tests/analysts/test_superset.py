@@ -10,9 +10,9 @@ import pytest
 from featurestore import FeatureStore
 from featurestore.reports.charts import DASHBOARDS, EXPLORER, QUALITY
 from featurestore.reports.page import chart_rows
-from tests.analysts.conftest import fill
+from tests.analysts.examples import fill
 from tests.analysts.superset_server import free_port, superset
-from tests.db.helpers import command, finish
+from tests.support.databases import command, finish
 
 ENVIRONMENT = os.environ.get("FEATURESTORE_TEST_SUPERSET")
 

@@ -5,11 +5,10 @@ from collections import Counter, defaultdict
 import psycopg
 import pytest
 
-from benchmarks.cookbook import recipes
-from tests.db.helpers import role_name
-from tests.sources.corpus_examples import conll, query, stored_contexts, write
-from tests.stores import WORDS
-from tests.test_docs import demo_url  # noqa: F401
+from tests.support.cookbook import recipes
+from tests.support.corpora import conll, query, stored_contexts, write
+from tests.support.databases import role_name
+from tests.support.stores import WORDS
 
 MEASURES = ("cosine", "jaccard", "lin", "weeds", "clarke", "balprec", "intersection")
 
@@ -231,7 +230,7 @@ def test_the_cookbook_runs_as_a_reader(ask):
 
 
 @pytest.fixture(scope="module")
-def ask_demo(demo_url):  # noqa: F811
+def ask_demo(demo_url):
     from featurestore import FeatureStore
 
     with role_name(demo_url) as role, FeatureStore(demo_url) as store:

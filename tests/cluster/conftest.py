@@ -5,7 +5,7 @@ import pytest
 
 from featurestore import FeatureStore
 from tests.cluster.machines import Cluster, Servers, execute
-from tests.stores import load_everything
+from tests.support.stores import load_everything
 
 
 @pytest.fixture(scope="package")

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psycopg
 
-from featurestore.db.binaries import server_programs
-from featurestore.db.embedded import LOOPBACK, EmbeddedServer
+from featurestore.db.server.binaries import server_programs
+from featurestore.db.server.embedded import LOOPBACK, EmbeddedServer
 from featurestore.db.urls import url_text
 
 PASSWORD = "correct-horse-battery"

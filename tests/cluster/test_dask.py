@@ -7,13 +7,12 @@ import pytest
 from sqlalchemy import text
 
 from featurestore import FeatureStoreError, feature_group
-from featurestore import cluster as cluster_module
-from featurestore.cluster import DaskExecutor
+from featurestore.parallel import cluster as cluster_module
+from featurestore.parallel.cluster import DaskExecutor
 from tests.cluster.comparing import assert_same_set, builds
 from tests.cluster.machines import PASSWORD, Cluster, execute, wait_until
-from tests.sources.corpus_examples import stored_sentences, write
-from tests.sources.test_plain_text import model  # noqa: F401
-from tests.stores import corpus, labelled_pairs, output, write_pairs
+from tests.support.corpora import stored_sentences, write
+from tests.support.stores import corpus, labelled_pairs, output, write_pairs
 
 pytestmark = pytest.mark.slow
 PAIRS = labelled_pairs(2000)
@@ -172,12 +171,12 @@ def test_nobody_waits_for_ever(store, tmp_path, monkeypatch):
     assert not builds(store)
 
 
-def test_spacy_parses_on_the_workers_as_it_does_here(store, cluster, tmp_path, model):  # noqa: F811
+def test_spacy_parses_on_the_workers_as_it_does_here(store, cluster, tmp_path, spacy_model):
     file = write(tmp_path, "notes.txt", "Dogs chase cats. Fruit such as apples is sweet.\n")
-    store.load_corpus(file, name="local", model=model)
+    store.load_corpus(file, name="local", model=spacy_model)
     expected = stored_sentences(store)
     store.unload("local")
-    store.load_corpus(file, model=model, scheduler=cluster.address)
+    store.load_corpus(file, model=spacy_model, scheduler=cluster.address)
     assert stored_sentences(store) == expected
     assert len(expected) == 2
 

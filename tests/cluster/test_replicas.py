@@ -5,11 +5,11 @@ import threading
 import pytest
 
 from featurestore import FeatureStoreError
-from featurestore.db import replicas, snapshot
+from featurestore.db import consistent_reads, replicas
 from tests.cluster.comparing import assert_same_set, builds
 from tests.cluster.machines import PASSWORD, execute
-from tests.sources.corpus_examples import write
-from tests.stores import corpus, labelled_pairs, output, write_pairs
+from tests.support.corpora import write
+from tests.support.stores import corpus, labelled_pairs, output, write_pairs
 
 pytestmark = pytest.mark.slow
 PAIRS = [*labelled_pairs(1500), ('tab\t"quote" \\N', "null", "false")]
@@ -60,7 +60,7 @@ def test_a_replica_that_is_ahead_is_refused(replicated, monkeypatch):
         store.unload("german")
         replicas.wait_for_replay(*arguments)
 
-    monkeypatch.setattr(snapshot, "wait_for_replay", unload_and_wait)
+    monkeypatch.setattr(consistent_reads, "wait_for_replay", unload_and_wait)
     with pytest.raises(FeatureStoreError, match="other sources"):
         store.materialize("there", PAIRS, replicas=replica)
 

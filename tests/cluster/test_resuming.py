@@ -11,8 +11,8 @@ from featurestore import FeatureStoreError, feature_group
 from featurestore.training import materialize
 from tests.cluster.comparing import assert_same_set, builds
 from tests.cluster.machines import execute, wait_until
-from tests.sources.corpus_examples import write
-from tests.stores import corpus, labelled_pairs
+from tests.support.corpora import write
+from tests.support.stores import corpus, labelled_pairs
 
 PAIRS = labelled_pairs(2000)
 GROUPS = "lexical,pattern"

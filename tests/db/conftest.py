@@ -1,8 +1,8 @@
 import pytest
 
-from featurestore.db.embedded import EmbeddedServer
+from featurestore.db.server.embedded import EmbeddedServer
 from featurestore.db.urls import url_text
-from tests.db.helpers import fill, server_folder
+from tests.support.databases import fill, server_folder
 
 
 @pytest.fixture(scope="package")

@@ -4,10 +4,10 @@ import subprocess
 import pytest
 
 from featurestore import FeatureStore, FeatureStoreError, InputError
-from featurestore.db.binaries import client_program
 from featurestore.db.database import sibling_url
-from tests.db import formats
-from tests.db.helpers import changed, command, contents, faults, fill, finish, role_name, run
+from featurestore.db.server.binaries import client_program
+from tests.support import formats
+from tests.support.databases import changed, command, contents, faults, fill, finish, role_name, run
 
 
 @pytest.fixture(scope="module")

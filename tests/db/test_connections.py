@@ -10,11 +10,12 @@ import pytest
 from sqlalchemy import create_engine, make_url, text
 
 from featurestore import FeatureStore, FeatureStoreError
-from featurestore.db.database import Database, driver, unchecked
-from featurestore.db.upgrade import upgrade
+from featurestore.db.database import Database, unchecked
+from featurestore.db.driver import driver
+from featurestore.db.schema.upgrade import upgrade
 from featurestore.db.urls import parse_url, url_text
-from tests.db.helpers import changed, command, finish, role_name, run
-from tests.servers import drop_database
+from tests.support.databases import changed, command, finish, role_name, run
+from tests.support.servers import drop_database
 
 
 def scalar(store, query, **parameters):
@@ -123,7 +124,7 @@ def test_missing_privileges(new_database, url):
 
 
 def test_a_missing_extension(new_database, monkeypatch):
-    monkeypatch.setattr("featurestore.db.upgrade.EXTENSIONS", ("no_such_extension",))
+    monkeypatch.setattr("featurestore.db.schema.upgrade.EXTENSIONS", ("no_such_extension",))
     with new_database() as url:
         assert "lacks the no_such_extension extension. Install" in refusal(url)
         assert run(url, "SELECT to_regnamespace('store')") == [(None,)]

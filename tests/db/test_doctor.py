@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from featurestore.db.database import driver
-from featurestore.db.doctor import examine
+from featurestore.db.admin.doctor import examine
+from featurestore.db.driver import driver
 from featurestore.training.build import builder, building
-from tests.db.helpers import changed, command, faults, finish, run
+from tests.support.databases import changed, command, faults, finish, run
 
 
 def test_a_sound_store(filled):

@@ -12,13 +12,13 @@ import pytest
 from sqlalchemy import text
 
 from featurestore import FeatureStore, FeatureStoreError
-from featurestore.db.binaries import SETTING, client_program, server_programs
 from featurestore.db.database import sibling_url
-from featurestore.db.embedded import EmbeddedServer
-from featurestore.db.folders import cache_folder, is_root
-from featurestore.db.tuning import analytic_settings
+from featurestore.db.server.binaries import SETTING, client_program, server_programs
+from featurestore.db.server.embedded import EmbeddedServer
+from featurestore.db.server.tuning import analytic_settings
 from featurestore.db.urls import url_text
-from tests.db.helpers import changed, command, finish, role_name, run, server_folder
+from featurestore.downloads.folders import cache_folder, is_root
+from tests.support.databases import changed, command, finish, role_name, run, server_folder
 
 as_root = pytest.mark.skipif(not is_root(), reason="only root can become another user")
 

@@ -6,7 +6,7 @@ import zipfile
 import nltk
 import pytest
 
-from featurestore.db.nltk_data import corpus_folder, unpack_corpora
+from featurestore.downloads.nltk_data import corpus_folder, unpack_corpora
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import pytest
 from sqlalchemy import make_url
 
 from featurestore import FeatureStore, FeatureStoreError
-from featurestore.db.schema import SCHEMAS
-from tests.db.helpers import changed, contents, faults, role_name, run
+from featurestore.db.schema.state import SCHEMAS
+from tests.support.databases import changed, contents, faults, role_name, run
 
 
 @pytest.fixture

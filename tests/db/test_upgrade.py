@@ -5,11 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from alembic import command as alembic
 
-from featurestore import FeatureStore, FeatureStoreError
-from featurestore.db import schema
-from featurestore.db.upgrade import alembic_config
-from tests.db import formats
-from tests.db.helpers import changed, contents, faults, role_name, run
+from featurestore import FeatureStore, FeatureStoreError, installation
+from featurestore.db.schema.upgrade import alembic_config
+from tests.support import formats
+from tests.support.databases import changed, contents, faults, role_name, run
 
 GRANTS = """
     SELECT has_table_privilege('public', 'public.mine', 'SELECT'),
@@ -34,12 +33,15 @@ def add_migration(tmp_path, monkeypatch):
     """Makes this code one format version newer."""
 
     def add(then="SELECT 1"):
-        shutil.copytree(schema.SCHEMA_ROOT / "migrations", tmp_path / "migrations")
-        revisions = schema.known_revisions()
+        shutil.copytree(installation.SCHEMA_ROOT / "migrations", tmp_path / "migrations")
+        revisions = installation.known_revisions()
         script = NEXT_MIGRATION.format(previous=revisions[-1], then=then)
         (tmp_path / "migrations" / "versions" / "9000_next.py").write_text(script)
-        monkeypatch.setattr("featurestore.db.upgrade.SCHEMA_ROOT", tmp_path)
-        monkeypatch.setattr(schema, "known_revisions", lambda: [*revisions, "9000"])
+        monkeypatch.setattr("featurestore.db.schema.upgrade.SCHEMA_ROOT", tmp_path)
+        for module in ("db.schema.state", "db.database"):
+            monkeypatch.setattr(
+                f"featurestore.{module}.known_revisions", lambda: [*revisions, "9000"]
+            )
 
     return add
 
@@ -50,7 +52,7 @@ def test_migrations_and_models_agree(store):
 
 
 def test_an_upgrade_keeps_data_views_and_grants(filled, add_migration):
-    before, revision = contents(filled), schema.known_revisions()[-1]
+    before, revision = contents(filled), installation.known_revisions()[-1]
     add_migration()
     with pytest.raises(FeatureStoreError, match="Run `featurestore db upgrade`"):
         FeatureStore(filled)
@@ -82,7 +84,9 @@ def test_older_definitions_are_renewed_by_the_owner_alone(store, url):
         with pytest.raises(FeatureStoreError, match="as the database's owner"):
             FeatureStore(changed(url, username=role, password=reader.password))
     FeatureStore(url).close()
-    assert run(url, "SELECT engine.definitions_checksum()") == [(schema.definitions_checksum(),)]
+    assert run(url, "SELECT engine.definitions_checksum()") == [
+        (installation.definitions_checksum(),)
+    ]
 
 
 @pytest.mark.parametrize("open_it", [FeatureStore, FeatureStore.upgrade])
@@ -131,7 +135,7 @@ def test_a_users_object_with_one_of_our_names_is_kept(new_database, mine, query)
         assert run(url, query) == [("mine",)]
 
 
-@pytest.mark.parametrize("revision", schema.known_revisions())
+@pytest.mark.parametrize("revision", formats.kept_revisions())
 def test_a_store_of_each_format_opens_whole(revision, new_database, url, tmp_path):
     formats.fill_with_every_kind(url, tmp_path)
     with new_database() as kept:

@@ -1,8 +1,8 @@
 import pytest
 
 from featurestore import FeatureStore
-from tests.features.comparing import load
 from tests.reference import standard_files
+from tests.support.comparing import load
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from tests.features.comparing import INTERFACES, assert_agreement, differences, load
 from tests.reference import Reference
 from tests.reference.lexicons import PPDB_KEYS
+from tests.support.comparing import INTERFACES, assert_agreement, differences, load
 
 WORDS = [
     "the",

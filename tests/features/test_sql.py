@@ -13,15 +13,15 @@ from hypothesis import strategies as st
 from psycopg import sql
 
 from featurestore import FeatureStore, FeatureStoreError
-from featurestore.db.catalog import thesis_groups
-from featurestore.db.database import driver
-from featurestore.db.snapshot import tune_for_batches
+from featurestore.db.consistent_reads import tune_for_batches
+from featurestore.db.driver import driver
+from featurestore.db.schema.catalog import thesis_groups
 from featurestore.features.pair_input import as_pair_table
 from featurestore.features.query import feature_query
 from featurestore.features.selection import choose
 from featurestore.text import normalize
-from tests.sources.corpus_examples import write
-from tests.stores import WORDS, corpus, labelled_pairs, load_everything, output
+from tests.support.corpora import write
+from tests.support.stores import WORDS, corpus, labelled_pairs, load_everything, output
 
 COLUMNS = [column.name for group in thesis_groups() for column in group.columns]
 AWKWARD = "AaZΣσİIẞßÅÅÉe\u0301\u030cJǅ'.:\u00ad \t\n\u00a0\u2003\u3000\x1c\x85😀_\\%"

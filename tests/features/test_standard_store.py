@@ -6,8 +6,8 @@ from collections import defaultdict
 
 import pytest
 
-from tests.features.comparing import INTERFACES, PAIR, assert_agreement, differences
 from tests.reference import standard_reference, wordnet
+from tests.support.comparing import INTERFACES, PAIR, assert_agreement, differences
 
 pytestmark = pytest.mark.slow
 

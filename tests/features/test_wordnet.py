@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from featurestore import FeatureStoreError, InputError
-from tests.features.comparing import assert_agreement, load
-from tests.features.wordnets import LEMMAS, spellings, write_wordnet
 from tests.reference import Reference
+from tests.support.comparing import assert_agreement, load
+from tests.support.wordnets import LEMMAS, spellings, write_wordnet
 
 
 @pytest.mark.parametrize("seed", range(3))

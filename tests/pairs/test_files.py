@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from featurestore.errors import FeatureStoreError, InputError
-from featurestore.readers import grids
-from featurestore.readers.pairs import read_pairs
+from featurestore.readers.pairs import grids
+from featurestore.readers.pairs.files import read_pairs
 
 ROWS = [
     ("otter", "mammal", "hyper"),

@@ -8,12 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from featurestore.errors import InputError
-from featurestore.readers.conll import MAX_SENTENCE_BYTES, conll_tasks
-from featurestore.readers.corenlp import MAX_XML_DEPTH
-from featurestore.readers.corpora import detect_format, parse_tasks
+from featurestore.readers.corpus.conll import MAX_SENTENCE_BYTES, conll_tasks
+from featurestore.readers.corpus.corenlp import MAX_XML_DEPTH
+from featurestore.readers.corpus.formats import detect_format, parse_tasks
+from featurestore.readers.corpus.parses import (
+    MAX_SENTENCE_LENGTH,
+    MAX_TOKEN_LENGTH,
+    analysis_columns,
+)
 from featurestore.readers.files import Reading
-from featurestore.readers.parses import MAX_SENTENCE_LENGTH, MAX_TOKEN_LENGTH, analysis_columns
-from tests.sources.corpus_examples import conll, write
+from tests.support.corpora import conll, write
 
 BARK = conll("Dogs/2/nsubj bark/0/root")
 BARK_TREE = [("dogs", 2, "nsubj"), ("bark", 0, "root")]

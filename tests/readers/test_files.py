@@ -18,7 +18,7 @@ from featurestore.readers.files import (
     read_blocks,
     read_lines,
 )
-from tests.sources.corpus_examples import write
+from tests.support.corpora import write
 
 
 def read(path, encoding="utf-8", size=1 << 20):

@@ -1,27 +1,11 @@
 from collections import Counter
-from itertools import product
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from featurestore.readers.bitext import SentencePair
-from featurestore.readers.phrase_pairs import extract_phrase_pairs
-
-
-def consistent_pairs(first, second, links, max_words):
-    """The definition, tried on every two spans."""
-
-    def spans(words):
-        ends = range(len(words) + 1)
-        return [range(i, j) for i, j in product(ends, ends) if 0 < j - i <= max_words]
-
-    candidates = spans(second)
-    for one in spans(first):
-        reached = {j for i, j in links if i in one}
-        if reached and max(reached) - min(reached) < max_words:
-            for two in (span for span in candidates if min(reached) in span):
-                if all((i in one) == (j in two) for i, j in links):
-                    yield " ".join(first[i] for i in one), " ".join(second[j] for j in two)
+from featurestore.readers.translations.bitext import SentencePair
+from featurestore.readers.translations.phrase_pairs import extract_phrase_pairs
+from tests.reference.pivoting import consistent_pairs
 
 
 def extract(sentences, max_words):

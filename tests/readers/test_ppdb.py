@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from featurestore.errors import InputError
 from featurestore.readers.files import Reading
-from featurestore.readers.ppdb import read_ppdb
+from featurestore.readers.ppdb.rules import read_ppdb
 
 GOOD = "[NN] ||| sofa ||| couch ||| Lexical=1 ||| 0-0"
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from featurestore.errors import FeatureStoreError, InputError
 from featurestore.readers.files import Reading
-from featurestore.readers.languages import language_code
-from featurestore.readers.translation_files import identify
-from featurestore.readers.translations import read_translations
+from featurestore.readers.translations.languages import language_code
+from featurestore.readers.translations.layouts import identify
+from featurestore.readers.translations.rows import read_translations
 
 
 def read(tmp_path, files, *, english_first=None, notes=None, reading=None):

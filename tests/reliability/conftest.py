@@ -1,3 +1,8 @@
-from tests.training.conftest import loaded_template, url
+import pytest
 
-__all__ = ["loaded_template", "url"]
+
+@pytest.fixture
+def url(new_database, loaded_template):
+    """Here a store starts with a small source of each kind but WordNet."""
+    with new_database(loaded_template) as url:
+        yield url

@@ -22,9 +22,9 @@ from typing import NamedTuple
 import psycopg
 
 from featurestore.__main__ import main
-from featurestore.db.embedded import EmbeddedServer
+from featurestore.db.server.embedded import EmbeddedServer
 from featurestore.db.urls import url_text
-from tests.db.helpers import server_folder
+from tests.support.databases import server_folder
 
 FAULTS = ("kill the client", "kill the server", "drop the connection", "Ctrl-C", "fill the disk")
 PATIENCE = 120

@@ -9,9 +9,9 @@ import pytest
 
 from featurestore import FeatureStore, FeatureStoreError
 from featurestore.training import relations
-from tests.db.helpers import faults, run
-from tests.sources.corpus_examples import write
-from tests.stores import corpus, labelled_pairs
+from tests.support.corpora import write
+from tests.support.databases import faults, run
+from tests.support.stores import corpus, labelled_pairs
 
 PAIRS = labelled_pairs(300)
 COLUMNS = ["pat_sentences", "dist_cosine"]

@@ -13,10 +13,10 @@ import pytest
 
 from featurestore import FeatureStoreError
 from featurestore.db.locks import Lock
-from tests import stores
-from tests.db.helpers import command, finish, run
 from tests.reliability.faults import survivors
-from tests.sources.corpus_examples import write
+from tests.support import stores
+from tests.support.corpora import write
+from tests.support.databases import command, finish, run
 
 PROGRAM = [sys.executable, "-m", "featurestore"]
 SESSIONS = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = %s"

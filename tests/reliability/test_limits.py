@@ -15,12 +15,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from featurestore import FeatureStoreError, InputError
-from featurestore.readers import grids
-from featurestore.readers.pair_columns import MAX_LABEL_LENGTH
-from featurestore.readers.pairs import read_pairs
-from featurestore.readers.parses import MAX_TOKEN_LENGTH
+from featurestore.readers.corpus.parses import MAX_TOKEN_LENGTH
+from featurestore.readers.pairs import grids
+from featurestore.readers.pairs.columns import MAX_LABEL_LENGTH
+from featurestore.readers.pairs.files import read_pairs
 from featurestore.text import MAX_PHRASE_LENGTH
-from tests.sources.corpus_examples import conll, write
+from tests.support.corpora import conll, write
 
 # Loads each file in each way, and prints the refusals and the most memory that it held.
 LOAD_ALL = """

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from featurestore import FeatureStoreError, feature_group
-from tests.db.helpers import run
-from tests.sources.corpus_examples import write
-from tests.stores import output
+from tests.support.corpora import write
+from tests.support.databases import run
+from tests.support.stores import output
 
 WORDS = [
     "o'neil", '"q"', "100%s", "%(x)s", "a\\", "\\.", "\\n", "{a,b}", "{}", ":x", "$$", "null", "🦉",

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import psycopg
 
 from featurestore import FeatureStore
-from featurestore.db.schema import SCHEMAS
-from tests import stores
-from tests.db.helpers import run
+from featurestore.db.schema.state import SCHEMAS
 from tests.reliability.faults import FAULTS, Strike, run_command
-from tests.sources.corpus_examples import write
+from tests.support import stores
+from tests.support.corpora import write
+from tests.support.databases import run
 
 OPERATIONS = ("load", "unload", "materialize", "export", "upgrade")
 _STATUSES = {"kill the client": (0, -9), "Ctrl-C": (0, 130, -2)}

@@ -12,20 +12,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from featurestore import FeatureStoreError
-from featurestore.db.database import driver
-from featurestore.readers import conll as conll_reader
-from featurestore.readers import corpora
-from featurestore.sources import corpus_contexts, corpus_runs
+from featurestore.db.driver import driver
+from featurestore.readers.corpus import conll as conll_reader
+from featurestore.readers.corpus import formats as corpora
+from featurestore.sources.corpus import contexts as corpus_contexts
+from featurestore.sources.corpus import runs as corpus_runs
 from tests.reference.corpus import edge_labels
 from tests.reference.files import read_sentences
-from tests.sources.corpus_examples import (
-    conll,
-    query,
-    sentences,
-    stored_contexts,
-    stored_sentences,
-    write,
-)
+from tests.support.corpora import conll, query, sentences, stored_contexts, stored_sentences, write
 
 BARK = "dogs/2/nsubj bark/0/root"
 TABLES = ["words", "edge_labels", "analyses", "sentences", "postings", "contexts"]

@@ -9,10 +9,9 @@ from collections import Counter
 import pytest
 
 from featurestore import FeatureStoreError
-from featurestore.readers.ppdb_keys import KEYS_V1, KEYS_V2
-from tests.readers.test_phrase_pairs import consistent_pairs
-from tests.sources.test_lexicons import rows, write
-from tests.sources.test_pivoting import brute_force, derived, relative_frequencies
+from featurestore.readers.ppdb.keys import KEYS_V1, KEYS_V2
+from tests.reference.pivoting import brute_force, consistent_pairs, relative_frequencies
+from tests.support.lexicons import derived, rows, write
 
 
 def lines(path, encoding="utf-8"):

@@ -9,22 +9,9 @@ from typer.testing import CliRunner
 
 from featurestore import FeatureStoreError
 from featurestore.cli import app
+from tests.support.lexicons import rows, rule, write
 
 AWKWARD = ["'; drop --", "100%s", "a\\n\\", '"q"', "🦉", "<b>", "\\.", "{a,b}", "null", ":x"]
-
-
-def rows(store, query):
-    with store.engine.connect() as connection:
-        return [tuple(row) for row in connection.exec_driver_sql(query)]
-
-
-def write(path, *lines):
-    path.write_text("".join(f"{line}\n" for line in lines))
-    return path
-
-
-def rule(x, y, features="Lexical=1"):
-    return f"[NN] ||| {x} ||| {y} ||| {features} ||| 0-0"
 
 
 def test_counts_add_up_across_batches_and_files(store, tmp_path, monkeypatch):

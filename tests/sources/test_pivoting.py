@@ -1,42 +1,16 @@
 """Pivoting, and rules on their way back out."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from featurestore import FeatureStoreError
-from featurestore.readers.ppdb_keys import NUMBER_COLUMNS
-from tests.sources.test_lexicons import rows, rule, write
-
-
-def relative_frequencies(counts):
-    """(e, f) to p(f|e) and p(e|f)."""
-    english, foreign = Counter(), Counter()
-    for (e, f), count in counts.items():
-        english[e] += count
-        foreign[f] += count
-    return {(e, f): (count / english[e], count / foreign[f]) for (e, f), count in counts.items()}
-
-
-def brute_force(tables):
-    """(x, y) to p(y|x), given a table of (e, f) to p(f|e) and p(e|f) for each language."""
-    languages = Counter(e for table in tables for e in {e for e, _ in table})
-    total = defaultdict(float)
-    for table in tables:
-        for (x, f), (p_f, _) in table.items():
-            for (y, g), (_, p_y) in table.items():
-                if f == g and x != y:
-                    total[x, y] += p_f * p_y / languages[x]
-    return dict(total)
-
-
-def derived(store, column="neglogp_y_given_x"):
-    query = f"SELECT x, y, exp(-{column}) FROM store.ppdb_rules WHERE derived"
-    return {(x, y): probability for x, y, probability in rows(store, query)}
-
+from featurestore.readers.ppdb.keys import NUMBER_COLUMNS
+from tests.reference.pivoting import brute_force, relative_frequencies
+from tests.support.lexicons import derived, rows, rule, write
 
 LINKS = st.lists(st.tuples(st.sampled_from("abcde"), st.sampled_from("uvwx")), max_size=15)
 

@@ -4,28 +4,18 @@ import os
 import signal
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from featurestore import FeatureStoreError
-from featurestore.readers import plain_text
+from featurestore.parallel.workers import in_order, processes
+from featurestore.readers.corpus import plain_text
+from featurestore.readers.corpus.parses import MAX_TOKEN_LENGTH
+from featurestore.readers.corpus.plain_text import read_passages
 from featurestore.readers.files import Reading
-from featurestore.readers.parses import MAX_TOKEN_LENGTH
-from featurestore.readers.plain_text import read_passages
-from featurestore.workers import in_order, processes
-from tests.sources.corpus_examples import query, stored_sentences, write
-
-
-@pytest.fixture(scope="module")
-def model():
-    if folder := os.environ.get("FEATURESTORE_TEST_SPACY_MODEL"):
-        return folder
-    if not find_spec("en_core_web_sm"):
-        pytest.skip("en_core_web_sm is not installed, and FEATURESTORE_TEST_SPACY_MODEL is not set")
-    return "en_core_web_sm"
+from tests.support.corpora import query, stored_sentences, write
 
 
 def passages(folder, text, unwrap=True):
@@ -93,7 +83,7 @@ def test_workers_end_when_their_parent_is_killed():
 
 
 @pytest.mark.slow
-def test_a_script_without_a_main_guard_parses_text(store, url, tmp_path, model):
+def test_a_script_without_a_main_guard_parses_text(store, url, tmp_path, spacy_model):
     file = write(tmp_path, "a.txt", "The dog  chased\na cat. Birds sing.\n")
     script = write(
         tmp_path,
@@ -101,7 +91,7 @@ def test_a_script_without_a_main_guard_parses_text(store, url, tmp_path, model):
         "import sys\nfrom featurestore import FeatureStore\nprint('started')\n"
         "FeatureStore(sys.argv[1]).load_corpus(sys.argv[2], model=sys.argv[3])",
     )
-    assert subprocess.check_output([sys.executable, script, url, file, model]) == b"started\n"
+    assert subprocess.check_output([sys.executable, script, url, file, spacy_model]) == b"started\n"
     first, second = stored_sentences(store)
     assert first[:3] == [("the", 2, "det"), ("dog", 3, "nsubj"), ("chased", 0, "root")]
     assert second == [("birds", 2, "nsubj"), ("sing", 0, "root"), (".", 2, "punct")]
@@ -111,7 +101,7 @@ def test_a_script_without_a_main_guard_parses_text(store, url, tmp_path, model):
     ) == [("bird", "NOUN", "NNS", "Number=Plur")]
     assert store.sources()[0].settings["model"].startswith("en_core_web_sm 3.")
     with pytest.raises(FeatureStoreError, match="with another format: text"):
-        store.load_corpus(file, model=model, format="lines")
+        store.load_corpus(file, model=spacy_model, format="lines")
 
 
 @pytest.mark.slow

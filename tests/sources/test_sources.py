@@ -13,7 +13,7 @@ from featurestore import FeatureStoreError
 from featurestore.cli import app
 from featurestore.models import Base
 from featurestore.sources.names import name_after
-from tests.sources.corpus_examples import conll, query, write
+from tests.support.corpora import conll, query, write
 
 DOGS, CATS = conll("dogs/2/nsubj bark/0/root"), conll("cats/2/nsubj purr/0/root")
 

@@ -1,7 +1,7 @@
 import pytest
 
+from featurestore.readers.corpus.treebank import read_trees
 from featurestore.readers.files import Reading
-from featurestore.readers.treebank import read_trees
 from tests.syntax.examples import TREEBANK
 
 

@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from featurestore.readers.treebank import read_treebank
+from featurestore.readers.corpus.treebank import read_treebank
 from featurestore.syntax import Grammar
 from featurestore.syntax.dependencies import dependencies
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from featurestore.errors import InputError
-from featurestore.readers import treebank as reader
+from featurestore.readers.corpus import treebank as reader
 from featurestore.readers.files import Reading
 from featurestore.syntax import brackets, clean, read_tree
 from featurestore.syntax.dependencies import dependencies

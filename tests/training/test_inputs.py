@@ -9,9 +9,9 @@ import pytest
 from sqlalchemy import column, select, table
 
 from featurestore import FeatureStoreError
-from tests.db.helpers import run
-from tests.sources.corpus_examples import write
-from tests.stores import corpus, labelled_pairs, output, write_pairs
+from tests.support.corpora import write
+from tests.support.databases import run
+from tests.support.stores import corpus, labelled_pairs, output, write_pairs
 
 PAIRS = labelled_pairs(40)
 

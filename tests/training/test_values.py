@@ -5,9 +5,9 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from featurestore import FeatureStore, FeatureStoreError, feature_group
-from tests.db.helpers import run
-from tests.sources.corpus_examples import write
-from tests.stores import RARE_PAIR, corpus, counts, labelled_pairs
+from tests.support.corpora import write
+from tests.support.databases import run
+from tests.support.stores import RARE_PAIR, corpus, counts, labelled_pairs
 
 PAIRS = labelled_pairs(60)
 

@@ -7,9 +7,9 @@ import psycopg
 import pytest
 
 from featurestore import FeatureStoreError
-from tests.db.helpers import role_name, run
-from tests.sources.corpus_examples import write
-from tests.stores import corpus, labelled_pairs
+from tests.support.corpora import write
+from tests.support.databases import role_name, run
+from tests.support.stores import corpus, labelled_pairs
 
 PAIRS = labelled_pairs(30)
 

@@ -1,0 +1,67 @@
+"""The facade's methods for sources in general, WordNet and corpora."""
+
+from typing import TYPE_CHECKING
+
+from featurestore.api.base import Connected
+
+if TYPE_CHECKING:
+    from featurestore.models import Source
+    from featurestore.parallel.cluster import Scheduler
+    from featurestore.readers.files import PathLike, Paths
+    from featurestore.sources.loading import LoadResult, Progress
+    from featurestore.sources.unloading import UnloadResult
+
+
+class SourceMethods(Connected):
+    """Sources in general, WordNet and corpora."""
+
+    def load_wordnet(
+        self,
+        folder: "PathLike | None" = None,
+        *,
+        name: str | None = None,
+        licence: str | None = None,
+        progress: "Progress | None" = None,
+    ) -> "LoadResult":
+        """Load WordNet from a folder of its database files, or else from NLTK's data."""
+        from featurestore.sources.loading import LoadOptions
+        from featurestore.sources.wordnet.loader import load_wordnet
+
+        return load_wordnet(self.database, folder, LoadOptions(name, licence, progress=progress))
+
+    def load_corpus(
+        self,
+        paths: "Paths",
+        *,
+        name: str | None = None,
+        licence: str | None = None,
+        model: "PathLike | None" = None,
+        format: str | None = None,
+        encoding: str = "utf-8",
+        skip_bad: bool = False,
+        progress: "Progress | None" = None,
+        scheduler: "Scheduler" = None,
+    ) -> "LoadResult":
+        """Load files or folders as one corpus: CoNLL, CoreNLP or Gigaword XML, trees or text.
+
+        Plain text needs `model`, the name or folder of a spaCy model. `format` overrides what
+        each file looks like. Parsing runs on this machine's cores, or else on `scheduler`: a
+        Dask scheduler's address, a Dask client, or any Executor.
+        """
+        from featurestore.sources.corpus.loader import load_corpus
+        from featurestore.sources.loading import LoadOptions
+
+        options = LoadOptions(name, licence, encoding, skip_bad, progress)
+        return load_corpus(self.database, paths, options, format, model, scheduler)
+
+    def sources(self) -> "list[Source]":
+        """What is loaded, oldest first."""
+        from featurestore.sources.unloading import list_sources
+
+        return list_sources(self.database)
+
+    def unload(self, name: str) -> "UnloadResult":
+        """Remove a source, as if it had never been loaded. Training sets keep their values."""
+        from featurestore.sources.unloading import unload
+
+        return unload(self.database, name)

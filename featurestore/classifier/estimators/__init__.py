@@ -1,0 +1,1 @@
+"""The learning algorithms. They read arrays, and know nothing of the database."""

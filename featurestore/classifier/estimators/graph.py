@@ -1,0 +1,117 @@
+"""The training pairs as a graph, and what it says about a pair: the labels around its sides."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from featurestore.classifier.estimators.examples import (
+    Array,
+    Examples,
+    fold_numbers,
+    pack_texts,
+    unpack_texts,
+)
+
+# These bound the work for one pair. Rarer classes share the last relation.
+_MAX_CLASSES = 8
+_MAX_EDGES = 200
+_FOLDS = 10
+_PAIRS_AT_ONCE = 512
+_SHARPNESS = 8
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Each training pair is an edge from x to y and one back. A relation is a class and a way."""
+
+    phrases: Array
+    vectors: Array
+    # The edges of phrase p are starts[p]:starts[p + 1]. One more phrase, without any, is unknown.
+    starts: Array
+    targets: Array
+    relations: Array
+    folds: Array
+
+    @classmethod
+    def fit(
+        cls, examples: Examples, vectors: Array, classes: Array, seed: int
+    ) -> tuple[Self, Array]:
+        """The graph, and its own pairs' features, each without the labels of its fold."""
+        ranks = np.argsort(np.argsort(-np.bincount(classes), kind="stable"))
+        kinds = np.minimum(ranks[classes], _MAX_CLASSES - 1)
+        used, ends = np.unique([*examples.x, *examples.y], return_inverse=True)
+        own_folds = fold_numbers(classes, _FOLDS, seed)
+        order = np.lexsort((np.random.default_rng(seed).random(len(ends)), ends))
+        graph = cls(
+            phrases=pack_texts([examples.phrases[place] for place in used]),
+            vectors=vectors[used],
+            starts=np.searchsorted(ends[order], np.arange(len(used) + 2)),
+            targets=np.roll(ends, len(examples))[order],
+            relations=np.concatenate([2 * kinds, 2 * kinds + 1])[order],
+            folds=np.tile(own_folds, 2)[order],
+        )
+        return graph, graph.features(examples, vectors, own_folds)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {phrase: place for place, phrase in enumerate(unpack_texts(self.phrases))}
+
+    def knows_neither(self, examples: Examples) -> Array:
+        is_new = np.array([text not in self._places for text in examples.phrases])
+        return np.asarray(is_new[examples.x] & is_new[examples.y])
+
+    def features(self, examples: Examples, vectors: Array, folds: Array | None = None) -> Array:
+        """`vectors` has a row for each of the examples' phrases, to tell which are alike."""
+        nodes = np.array([self._places.get(text, len(self.vectors)) for text in examples.phrases])
+        folds = np.full(len(examples), -1) if folds is None else folds
+        parts = []
+        for start in range(0, len(examples), _PAIRS_AT_ONCE):
+            rows = slice(start, start + _PAIRS_AT_ONCE)
+            x, y = examples.x[rows], examples.y[rows]
+            parts.append(self._features(nodes[x], nodes[y], vectors[x], vectors[y], folds[rows]))
+        return np.concatenate(parts)
+
+    def _features(self, x: Array, y: Array, like_x: Array, like_y: Array, folds: Array) -> Array:
+        width = int(self.relations.max()) + 1
+
+        def total(cells: Array, weights: Array | None = None, size: int = width) -> Array:
+            return np.bincount(cells, weights, len(x) * size).reshape(len(x), size)
+
+        parts, steps = [], []
+        for own, other, like_other in ((x, y, like_y), (y, x, like_x)):
+            pair, edge = self._edges(own, folds)
+            target, relation = self.targets[edge], self.relations[edge]
+            cells = pair * width + relation
+            counts = total(cells)
+            parts += [np.log1p(counts), _shares(counts)]
+            if own is x:  # The labels of this very pair, and of its reverse.
+                parts.append(total(cells, target == other[pair]))
+            if self.vectors.size:  # The labels that one side has with phrases like the other.
+                likeness = np.einsum("ij,ij->i", self.vectors[target], like_other[pair])
+                closest = np.zeros(len(x) * width, np.float32)
+                np.maximum.at(closest, cells, likeness)
+                votes = total(cells, np.exp(_SHARPNESS * (likeness - 0.4)))
+                parts += [closest.reshape(len(x), width), _shares(votes)]
+            step = {"meeting": pair * len(self.starts) + target, "relation": relation}
+            steps.append(pd.DataFrame(step).assign(pair=pair))
+        # The two relations of each path through a third phrase.
+        paths = steps[0].merge(steps[1], on="meeting")
+        kinds = (paths["pair_x"] * width + paths["relation_x"]) * width + paths["relation_y"]
+        parts.append(np.log1p(total(kinds.to_numpy(), size=width * width)))
+        return np.hstack(parts, dtype=np.float32)
+
+    def _edges(self, nodes: Array, folds: Array) -> tuple[Array, Array]:
+        """The edges of each node that lie outside its pair's fold, each with its pair's number."""
+        first = self.starts[nodes]
+        counts = np.minimum(self.starts[nodes + 1] - first, _MAX_EDGES)
+        pair = np.repeat(np.arange(len(nodes)), counts)
+        edge = np.arange(len(pair)) + (first - np.cumsum(counts) + counts)[pair]
+        visible = self.folds[edge] != folds[pair]
+        return pair[visible], edge[visible]
+
+
+def _shares(counts: Array) -> Array:
+    return np.asarray(counts / (counts.sum(axis=1, keepdims=True) + 0.5))

@@ -1,0 +1,149 @@
+"""Which features a new model reads, and the record of where they come from."""
+
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, Self
+
+import pyarrow as pa
+from sqlalchemy import Connection, select
+
+from featurestore.classifier.inputs import Inputs
+from featurestore.db.schema.catalog import builtin_groups
+from featurestore.errors import FeatureStoreError, excerpt
+from featurestore.features.groups.embeddings import extra_is_installed
+from featurestore.features.selection import Names, groups_without_data
+from featurestore.models import Source
+from featurestore.readers.files import PathLike
+from featurestore.text import MAX_PHRASE_LENGTH, normalize
+from featurestore.training import versions
+from featurestore.training.training_set import TrainingSet
+
+FURTHER_GROUPS = ("taxonomy", "inclusion", "hearst", "overlap", "alignment", "embedding")
+KINDS = ("ensemble", "linear")
+ABLATIONS = ("retrain", "shuffle", "none")
+_SOURCE_KEYS = ("name", "kind", "language", "checksum", "licence", "settings")
+
+
+@dataclass(frozen=True)
+class Options:
+    kind: str
+    seed: int
+    without: list[str]
+    encoder: str | None
+    ablation: str
+
+    @classmethod
+    def checked(
+        cls, kind: str, seed: int, without: Names, encoder: PathLike | None, ablation: str | None
+    ) -> Self:
+        ablation = ablation or ("retrain" if kind == "linear" else "shuffle")
+        for what, given, known in (("model", kind, KINDS), ("ablation", ablation, ABLATIONS)):
+            if given not in known:
+                raise FeatureStoreError(
+                    f"There is no {what} called {excerpt(given)}. Choose from: {', '.join(known)}."
+                )
+        if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
+            raise FeatureStoreError(
+                f"A seed is a whole number from 0 to {2**32 - 1}, not {excerpt(seed)}."
+            )
+        left_out = without.replace(",", " ").split() if isinstance(without, str) else without or ()
+        options = cls(kind, int(seed), list(left_out), str(encoder) if encoder else None, ablation)
+        if encoder and (kind == "linear" or "embedding" in options.without):
+            raise FeatureStoreError("An encoder serves only the ensemble's embedding group.")
+        return options
+
+
+@dataclass
+class Plan:
+    """`groups` has each group's name, version, reads and columns."""
+
+    groups: list[dict[str, Any]]
+    notes: list[str] = field(default_factory=list)
+    sources: list[dict[str, Any]] = field(default_factory=list)
+
+    def inputs(self, training_set: TrainingSet, options: Options) -> Inputs:
+        inputs = Inputs(
+            {group["name"]: group["columns"] for group in self.groups},
+            training_set.vocabulary,
+            training_set.recipe.min_context_count,
+            sides=options.kind == "ensemble",
+        )
+        for group in training_set.record.groups:
+            if group.name not in inputs.groups:
+                inputs = inputs.without(group.name)
+        return inputs
+
+
+def plan(
+    connection: Connection, training_set: TrainingSet, rows: pa.Table, options: Options
+) -> Plan:
+    """The set's groups that have values and, for an ensemble, the further ones that can."""
+    record = training_set.record
+    known = {*builtin_groups(), *(group.name for group in record.groups)}
+    if strange := set(options.without) - known:
+        raise FeatureStoreError(
+            f"There is no group {excerpt(min(strange))} to leave out. The groups: "
+            f"{', '.join(sorted(known))}."
+        )
+    made, empty = Plan([]), []
+    for group in record.groups:
+        if all(rows[column].null_count == len(rows) for column in group.columns):
+            empty.append(group.name)
+        elif group.name not in options.without:
+            made.groups.append(_described(group, group.columns))
+    own = [group.name for group in record.groups]
+    further = [] if options.kind == "linear" else _further(rows, options, own, made.notes)
+    lacking = groups_without_data(connection, [builtin_groups()[name] for name in further])
+    further = [name for name in further if name not in lacking]
+    for name in further:
+        added = builtin_groups()[name]
+        made.groups.append(_described(added, [column.name for column in added.columns]))
+    if left_out := [*empty, *lacking]:
+        made.notes.append(f"Left out, for want of any values: {', '.join(left_out)}.")
+    if not made.groups:
+        raise FeatureStoreError(f"No group of {training_set.name} with any values is left.")
+
+    sources: Any = record.sources
+    if further or (options.kind == "ensemble" and "taxonomy" in own):
+        if changes := versions.stale_because(connection, training_set.id):
+            raise FeatureStoreError(
+                f"Since {training_set.name}_v{training_set.version} was made, "
+                f"{', and '.join(changes)}. The further features would not match it. First run: "
+                f"featurestore sets refresh {training_set.name}"
+            )
+        sources = connection.execute(select(Source.__table__).order_by(Source.name)).all()
+    reads = {kind for group in made.groups for kind in group["reads"]}
+    made.sources = [
+        {key: getattr(source, key) for key in _SOURCE_KEYS}
+        for source in sources
+        if source.kind in reads
+    ]
+    return made
+
+
+def _described(group: Any, columns: list[str]) -> dict[str, Any]:
+    return {
+        "name": group.name,
+        "version": group.version,
+        "reads": list(group.reads),
+        "columns": list(columns),
+    }
+
+
+def _further(rows: pa.Table, options: Options, own: list[str], notes: list[str]) -> list[str]:
+    names = [name for name in FURTHER_GROUPS if name not in [*own, *options.without]]
+    if "embedding" in names and not options.encoder and not extra_is_installed():
+        names.remove("embedding")
+        notes.append(
+            "Trained without embeddings, so the model is less accurate. To have them, "
+            'run in the project\'s folder: pip install ".[embeddings]"'
+        )
+    sides = (text for side in "xy" for text in rows[side].unique().to_pylist())
+    if any(len(normalize(text)) > MAX_PHRASE_LENGTH for text in sides):
+        refusing = [name for name in names if name != "embedding"]
+        names = [name for name in names if name not in refusing]
+        notes.append(
+            f"Left out, since a side has over {MAX_PHRASE_LENGTH} characters: "
+            f"{', '.join(refusing)}."
+        )
+    return names

@@ -1,0 +1,47 @@
+"""A phrase's WordNet senses as a vector: what kind of thing it is, for the ensemble."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sqlalchemy import Connection
+
+from featurestore.classifier.estimators.examples import Array, unit_rows
+from featurestore.db.driver import driver
+from featurestore.readers.wordnet import LEXNAMES
+
+LEXNAME_COUNT = len(LEXNAMES)
+_BUCKET_BITS = 8
+
+# A phrase that WordNet lacks is taken for its last content word.
+_QUERY = """
+SELECT p.place - 1, t.ancestor_ids, t.ancestor_places, ARRAY(
+    SELECT (SELECT s.lexname FROM store.synsets AS s WHERE s.id = own.id)
+    FROM unnest(e.synset_ids) AS own (id)
+)
+FROM unnest(%s::text[]) WITH ORDINALITY AS p (phrase, place)
+JOIN store.wordnet_entries AS e ON e.id = coalesce(
+    (SELECT entry_id FROM engine.wordnet_entry(p.phrase)),
+    (SELECT entry_id FROM engine.content_words(p.phrase) AS c,
+                          engine.wordnet_entry(c.words[cardinality(c.words)]))
+)
+JOIN store.wordnet_taxonomy AS t ON t.entry_id = e.id
+"""
+
+
+def sense_vectors(connection: Connection, phrases: Sequence[str]) -> Array:
+    """Each phrase's lexicographer files, then its hashed ancestors. Sense n weighs 1 / n."""
+    files = np.zeros((len(phrases), LEXNAME_COUNT), np.float32)
+    ancestors = np.zeros((len(phrases), 1 << _BUCKET_BITS), np.float32)
+    columns = {name: column for column, name in enumerate(LEXNAMES)}
+    found = driver(connection).execute(_QUERY, (list(phrases),), prepare=False, binary=True)
+    for row, ids, places, lexnames in found:
+        seen: dict[str, int] = {}
+        for name in lexnames:
+            pos = name.partition(".")[0]
+            seen[pos] = seen.get(pos, 0) + 1
+            files[row, columns[name]] += 1 / seen[pos]
+        hashes = np.array(ids, np.uint32) * np.uint32(0x9E3779B1)
+        signs = (hashes >> 16 & 1) * 2.0 - 1
+        weights = signs / (1 + (np.array(places) >> 16))
+        np.add.at(ancestors[row], hashes >> (32 - _BUCKET_BITS), weights)
+    return np.hstack([unit_rows(files), unit_rows(ancestors)])

@@ -1,0 +1,1 @@
+"""The commands that load, list and unload sources."""

@@ -1,0 +1,125 @@
+"""Commands: load corpus, load wordnet, sources and unload."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from featurestore.cli.common import note, open_store, print_table, say
+from featurestore.cli.load.common import Encoding, Licence, Name, SkipBad, format_counts, run_load
+
+app = typer.Typer()
+load = typer.Typer()
+
+_LISTED = (
+    "name",
+    "kind",
+    "language",
+    "derived",
+    "row_counts",
+    "licence",
+    "checksum",
+    "settings",
+    "loaded_at",
+)
+
+
+@load.command()
+def wordnet(
+    context: typer.Context,
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DIR]", help="WordNet's database files. By default, NLTK's copy."),
+    ] = None,
+    name: Name = None,
+    licence: Licence = None,
+) -> None:
+    """Load WordNet."""
+    run_load(open_store(context).load_wordnet, folder, name=name, licence=licence)
+
+
+@load.command()
+def corpus(
+    context: typer.Context,
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH...", help="Files or folders, gzipped or not.")
+    ],
+    name: Name = None,
+    licence: Licence = None,
+    model: Annotated[
+        str | None, typer.Option(help="The spaCy model that parses plain text: a name or a folder.")
+    ] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(
+            help="conll, xml, treebank, text, or lines (text in which no sentence spans lines). "
+            "By default, each file's suffix or first line decides."
+        ),
+    ] = None,
+    encoding: Encoding = "utf-8",
+    skip_bad: SkipBad = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to parse on.")
+    ] = None,
+) -> None:
+    """Load a corpus: CoNLL-U, CoNLL-X, CoreNLP or Gigaword XML, bracketed trees, or plain text."""
+    run_load(
+        open_store(context).load_corpus,
+        paths,
+        name=name,
+        licence=licence,
+        model=model,
+        format=format,
+        encoding=encoding,
+        skip_bad=skip_bad,
+        scheduler=scheduler,
+    )
+
+
+@app.command()
+def sources(
+    context: typer.Context,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print JSON, with files, settings and whole checksums.")
+    ] = False,
+) -> None:
+    """List what is loaded: each source's kind, size, licence and checksum."""
+    loaded = open_store(context).sources()
+    if as_json:
+        records = [
+            {key: getattr(source, key) for key in _LISTED}
+            | {"files": sorted(file.name for file in source.files)}
+            for source in loaded
+        ]
+        say(json.dumps(records, indent=2, default=str))
+    elif not loaded:
+        say("Nothing is loaded. To see what can be, run: featurestore load --help")
+    else:
+        print_table(
+            ["name", "kind", "size", "licence", "checksum", "loaded"],
+            [
+                (
+                    source.name,
+                    ", ".join(
+                        filter(None, [source.kind, source.language, "derived" * source.derived])
+                    ),
+                    format_counts(source.row_counts),
+                    source.licence,
+                    source.checksum[:12],
+                    f"{source.loaded_at:%Y-%m-%d}",
+                )
+                for source in loaded
+            ],
+        )
+
+
+@app.command()
+def unload(
+    context: typer.Context, name: Annotated[str, typer.Argument(help="The source's name.")]
+) -> None:
+    """Remove a source, as if it had never been loaded. Training sets keep their values."""
+    result = open_store(context).unload(name)
+    say(f"Unloaded {name} ({result.source.kind}): {format_counts(result.source.row_counts)}.")
+    for message in result.notes:
+        note(message)

@@ -1,0 +1,1 @@
+"""Backups, reader roles and health checks."""

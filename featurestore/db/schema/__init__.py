@@ -1,0 +1,1 @@
+"""The store's schema: its format version, its upgrades, and the definitions in sql/."""

@@ -1,0 +1,127 @@
+"""What the Jinja templates in sql/ can call, as `generate.<name>`."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import groupby
+
+from featurestore.db.schema.catalog import Column, builtin_groups, thesis_groups, wordnet_relations
+
+__all__ = [
+    "cell_notes",
+    "columns",
+    "comment_on_columns",
+    "comment_on_group",
+    "declare",
+    "declare_vector",
+    "literal",
+    "rule_features",
+    "select",
+    "set_columns",
+    "set_notes",
+    "thesis",
+    "unicode_tables",
+    "vectors",
+    "wordnet_bits",
+    "wordnet_relations",
+]
+
+# What the reports on training sets begin with, and its notes for engine.describe.
+set_columns = "s.set_name, s.version, s.is_latest"
+set_notes = """'set_name: The training set.',
+    'version: Its version, from 1.',
+    'is_latest: Whether that is the set''s highest version.'"""
+cell_notes = """'split: train, val, test or unused.',
+    'label: The label. Past the 24 commonest, labels are pooled as (other labels).'"""
+
+_VECTOR = {
+    **dict.fromkeys(("keys", "counts", "more_keys", "more_counts"), "bigint[]"),
+    "size": "integer",
+    **dict.fromkeys(("total", "squares"), "double precision"),
+}
+
+
+def thesis() -> list[str]:
+    return [group.name for group in thesis_groups()]
+
+
+def columns(*groups: str) -> list[Column]:
+    """The dense columns of the groups named or, with none, of the thesis's six."""
+    return [column for name in groups or thesis() for column in builtin_groups()[name].columns]
+
+
+def declare(*groups: str) -> str:
+    return ", ".join(f"{column.name} {column.type}" for column in columns(*groups))
+
+
+def select(*groups: str) -> str:
+    """The groups' columns, each from a relation named like its group."""
+    return ", ".join(
+        f"{name}.{column.name}" for name in groups or thesis() for column in columns(name)
+    )
+
+
+def declare_vector(prefix: str = "") -> str:
+    """The columns of a distributional side, which sql/groups/distributional.sql explains."""
+    return ", ".join(f"{prefix}{name} {sql_type}" for name, sql_type in _VECTOR.items())
+
+
+def vectors(*prefixes: str) -> str:
+    """Distributional sides as a function's arguments."""
+    return ", ".join(prefix + name for prefix in prefixes for name in _VECTOR)
+
+
+def rule_features(relation: str) -> str:
+    """The columns of store.ppdb_rules that are features, in the group's order."""
+    features = columns("paraphrase")[1:]
+    return ", ".join(f"{relation}.{column.name.removeprefix('ppdb_')}" for column in features)
+
+
+def wordnet_bits(relations: Iterable[str]) -> int:
+    return sum(1 << wordnet_relations().index(name) for name in relations)
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def comment_on_group(group: str) -> str:
+    description = literal(builtin_groups()[group].description)
+    return f"COMMENT ON FUNCTION features.{group}(text, text, text, text) IS {description}"
+
+
+def comment_on_columns(relation: str) -> str:
+    return ";\n".join(
+        f"COMMENT ON COLUMN {relation}.{column.name} IS {literal(column.description)}"
+        for column in columns()
+    )
+
+
+@cache
+def unicode_tables() -> dict[str, str]:
+    """What Python's `lower` and `split` know, so that SQL does the same under any locale."""
+    # No plane between the first two and the tags has case or white space.
+    points = [*range(1, 0xD800), *range(0xE000, 0x20000), *range(0xE0000, 0xE01F0)]
+    characters = [chr(point) for point in points]
+    upper = [c for c in characters if c.lower() != c and len(c.lower()) == 1]
+
+    def matching(test: Callable[[str], bool]) -> str:
+        return _character_class(ord(c) for c in characters if test(c))
+
+    def ends_a_word(before: str) -> bool:
+        return f"{before}Σ".lower()[-1] == "ς"
+
+    return {
+        "upper": "".join(upper),
+        "lower": "".join(c.lower() for c in upper),
+        "space": matching(str.isspace),
+        "cased": matching(ends_a_word),
+        "case_ignorable": matching(lambda c: ends_a_word(f"A{c}") and not ends_a_word(c)),
+    }
+
+
+def _character_class(points: Iterable[int]) -> str:
+    runs = [
+        [point for _, point in run]
+        for _, run in groupby(enumerate(points), lambda item: item[1] - item[0])
+    ]
+    return "[" + "".join(f"\\U{run[0]:08x}-\\U{run[-1]:08x}" for run in runs) + "]"

@@ -1,0 +1,1 @@
+"""The embedded PostgreSQL server, and PostgreSQL's programs."""

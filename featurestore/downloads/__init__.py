@@ -1,0 +1,1 @@
+"""One-time downloads, and the folders that keep them."""

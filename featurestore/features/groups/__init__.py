@@ -1,0 +1,1 @@
+"""Feature groups that Python computes, and users' own groups."""

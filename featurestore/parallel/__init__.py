@@ -1,0 +1,1 @@
+"""Running work on all cores, or on a Dask cluster."""

@@ -1,0 +1,39 @@
+"""Compiled functions, and running them on all cores."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+
+from featurestore.errors import FeatureStoreError
+from featurestore.parallel.workers import core_count
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def compiled(function: Function) -> Function:
+    """Compile at first use. Numba keeps the code beside the source, else in the user's cache."""
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True)(function))
+    except RuntimeError:  # Neither folder is writable.
+        return cast(Function, numba.njit(nogil=True)(function))
+
+
+def map_on_cores(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int | None
+) -> Iterator[Result]:
+    """`map`, in threads. Unlike Numba's own pool, they survive a fork and yield to Ctrl-C."""
+    if workers is not None and workers < 1:
+        raise FeatureStoreError(f"The number of workers must be at least 1, not {workers}.")
+    items = list(items)
+    if workers == 1 or len(items) < 2:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(workers or core_count())
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)

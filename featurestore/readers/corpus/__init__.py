@@ -1,0 +1,1 @@
+"""Corpora in CoNLL, XML, Penn brackets and plain text."""

@@ -1,0 +1,136 @@
+"""Plain text, cut into passages that spaCy parses."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from featurestore.errors import FeatureStoreError, excerpt, import_extra
+from featurestore.parallel.workers import in_groups
+from featurestore.readers.corpus.parses import (
+    MAX_TOKEN_LENGTH,
+    TOO_LONG_TOKEN,
+    Parses,
+    ParseTask,
+    Token,
+    parses_from_rows,
+)
+from featurestore.readers.files import Reading, read_lines
+
+# The parser's memory grows with a passage, so longer ones are cut between sentences.
+_PASSAGE_LENGTH = 10_000
+_TASK_LENGTH = 30_000
+_MAX_WRAPPED_LINES = 40
+_FULL_LINE = 50
+_MAX_STRINGS = 1_000_000
+_STOP = r"""[.!?…]["'”’»)\]]*"""
+_ENDS_SENTENCE = re.compile(f"{_STOP}$")
+_LAST_SENTENCE_END = re.compile(f".*{_STOP}(?= [^a-z])")
+
+
+class Passage(NamedTuple):
+    """Text that no sentence runs into or out of."""
+
+    line: int
+    text: str
+
+
+def text_tasks(path: Path, reading: Reading, model: str, unwrap: bool) -> Iterator[ParseTask]:
+    passages = read_passages(path, reading, unwrap)
+    for group in in_groups(passages, lambda passage: len(passage.text), _TASK_LENGTH):
+        yield partial(parse_passages, path, model, group)
+
+
+def read_passages(path: Path, reading: Reading, unwrap: bool) -> Iterator[Passage]:
+    """Each line or, with `unwrap`, each series of lines that a sentence was wrapped over."""
+    lines = _tidy_lines(path, reading)
+    for line, text in _unwrapped(lines) if unwrap else lines:
+        start = 0
+        while start < len(text):
+            end = start + _PASSAGE_LENGTH
+            if end < len(text):
+                stop = _LAST_SENTENCE_END.match(text, start, end)
+                end = stop.end() if stop else text.find(" ", end) % (len(text) + 1)
+            yield Passage(line, text[start:end])
+            start = end + 1
+
+
+def _tidy_lines(path: Path, reading: Reading) -> Iterator[Passage]:
+    for number, line in read_lines(path, reading):
+        words = line.split()
+        if len(line) > MAX_TOKEN_LENGTH and max(map(len, words), default=0) > MAX_TOKEN_LENGTH:
+            reading.reject(path, number, TOO_LONG_TOKEN)
+            words = []
+        yield Passage(number, " ".join(words))
+
+
+def _unwrapped(lines: Iterable[Passage]) -> Iterator[Passage]:
+    held: list[Passage] = []
+    is_wrapped_file = False
+    for line in lines:
+        held.append(line)
+        if _ENDS_SENTENCE.search(line.text[-20:]):
+            texts = [passage.text for passage in held]
+            # Headings, and sentences that merely lack a full stop, are followed by a capital.
+            run_ons = sum(text[0].islower() for text in texts[1:])
+            looks_wrapped = run_ons >= len(texts) / 3 and not texts[0][0].islower()
+            is_wrapped_file |= looks_wrapped
+            if looks_wrapped or (
+                is_wrapped_file and min(map(len, texts[:-1]), default=0) >= _FULL_LINE
+            ):
+                held = [Passage(held[0].line, " ".join(texts))]
+        elif line.text and len(held) < _MAX_WRAPPED_LINES and len(line.text) < _PASSAGE_LENGTH:
+            continue
+        yield from held
+        held = []
+    yield from held
+
+
+@lru_cache(maxsize=1)
+def _load_model(model: str) -> Any:
+    spacy = import_extra("spacy", "spacy")
+    try:
+        pipeline = spacy.load(model, exclude=["ner"])
+    except Exception as error:  # Any package or folder can be named, and each fails in its own way.
+        raise FeatureStoreError(
+            f"spaCy cannot load the model {excerpt(model, 200)}: {error}\nGive --model an "
+            "installed model, or the folder that holds a model's config.cfg. To install one, run: "
+            "python -m spacy download en_core_web_sm"
+        ) from error
+    if not any("token.dep" in pipeline.get_pipe_meta(name).assigns for name in pipeline.pipe_names):
+        raise FeatureStoreError(
+            f"The spaCy model {excerpt(model, 200)} has no dependency parser. "
+            "Give --model one that has, such as en_core_web_sm."
+        )
+    return pipeline
+
+
+def describe_model(model: str) -> str:
+    """A model's own name and version, wherever it is installed."""
+    return "{lang}_{name} {version}".format_map(_load_model(model).meta)
+
+
+def parse_passages(path: Path, model: str, passages: list[Passage]) -> Parses:
+    pipeline = _load_model(model)
+    documents = pipeline.pipe(passage.text for passage in passages)
+    sentences = [
+        [
+            Token(
+                passage.line,
+                0 if token.head.i == token.i else token.head.i - sentence.start + 1,
+                token.dep_,
+                token.text,
+                token.lemma_,
+                token.pos_,
+                token.tag_,
+                str(token.morph),
+            )
+            for token in sentence
+        ]
+        for passage, document in zip(passages, documents, strict=True)
+        for sentence in document.sents
+    ]
+    if len(pipeline.vocab.strings) > _MAX_STRINGS:
+        _load_model.cache_clear()  # A pipeline never forgets a word that it has seen.
+    return parses_from_rows(path, sentences)

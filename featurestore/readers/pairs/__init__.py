@@ -1,0 +1,1 @@
+"""Files of pairs: delimited text, JSON Lines, Parquet and workbooks."""

@@ -1,0 +1,1 @@
+"""PPDB's rule files."""

@@ -1,0 +1,1 @@
+"""Dictionaries, phrase tables and word-aligned text."""

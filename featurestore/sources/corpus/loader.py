@@ -1,0 +1,137 @@
+"""Load a corpus, and take one out of the tables that all corpora share."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from operator import call
+from pathlib import Path
+
+import numpy as np
+from sqlalchemy import Connection, text
+
+from featurestore.db.database import Database
+from featurestore.errors import FeatureStoreError, excerpt
+from featurestore.parallel.cluster import Scheduler, executor_for
+from featurestore.parallel.workers import core_count, in_order, prefetched, processes
+from featurestore.readers.corpus.formats import (
+    FORMATS,
+    TEXT_FORMATS,
+    detect_format,
+    parse_tasks,
+    without_companions,
+)
+from featurestore.readers.corpus.parses import Parses
+from featurestore.readers.corpus.plain_text import describe_model
+from featurestore.readers.files import PathLike, Paths, find_files
+from featurestore.sources.corpus.contexts import remove_from_vectors
+from featurestore.sources.corpus.runs import write_corpus
+from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
+
+_TABLES = (
+    "store.words",
+    "store.edge_labels",
+    "store.analyses",
+    "store.sentences",
+    "store.postings",
+    "store.contexts",
+    "store.context_vectors",
+)
+# Parsing goes on while a run's postings and contexts are written. A batch takes about a megabyte.
+_BATCHES_AHEAD = 32
+# More would only wait for the one connection that writes, and hold memory meanwhile.
+_MAX_THREADS = 4
+
+
+def load_corpus(
+    database: Database,
+    paths: Paths,
+    options: LoadOptions,
+    format: str | None = None,
+    model: PathLike | None = None,
+    scheduler: Scheduler = None,
+) -> LoadResult:
+    """Load files as one corpus. They are parsed on `scheduler`, or else on this machine."""
+    found = find_files(paths)
+    files = without_companions(found)
+    formats = _formats(files, format, options.encoding, model is not None)
+    text_format = next((name for name in formats.values() if name in TEXT_FORMATS), None)
+    # A worker may have another working directory.
+    model_name = os.path.abspath(model) if model and os.path.isdir(model) else str(model)
+
+    threads = min(core_count(), _MAX_THREADS)
+    look_ahead = 2 * threads if scheduler is None and not text_format else None
+
+    with ExitStack() as stack:
+        # Arrow and NumPy let threads run side by side. spaCy does not.
+        parser = stack.enter_context(executor_for(scheduler)) or stack.enter_context(
+            processes() if text_format else ThreadPoolExecutor(threads)
+        )
+        settings = {}
+        if text_format:
+            [description] = in_order(parser, describe_model, [model_name])
+            settings = {"model": description, "format": text_format}
+
+        def parse(load: Load) -> Iterator[Parses]:
+            tasks = (
+                task
+                for file in load.files
+                for task in parse_tasks(file, formats[file], load.reading, model_name)
+            )
+            for batch in in_order(parser, call, tasks, look_ahead):
+                for error in batch.first_skipped:
+                    load.reading.reject(Path(error.path), error.line or 0, error.problem)
+                load.reading.skipped += batch.skipped - len(batch.first_skipped)
+                yield batch
+
+        def write(load: Load) -> dict[str, int]:
+            if left_out := [file.name for file in found if file not in formats]:
+                load.notes.append(f"Left out what accompanies the treebank: {', '.join(left_out)}.")
+            with prefetched(parse(load), _BATCHES_AHEAD) as batches:
+                sentences, tokens = write_corpus(load.connection, load.source_id, batches)
+            return {**load.counted("sentences", sentences), "tokens": tokens}
+
+        return load_source(
+            database,
+            "corpus",
+            files,
+            options,
+            write,
+            tables=_TABLES,
+            settings=settings,
+            idle_settings=lambda file: () if formats[file] in TEXT_FORMATS else ("model", "format"),
+        )
+
+
+def _formats(
+    files: list[Path], format: str | None, encoding: str, has_model: bool
+) -> dict[Path, str]:
+    if format is not None and format not in FORMATS:
+        raise FeatureStoreError(f"--format is one of {', '.join(FORMATS)}; not {excerpt(format)}.")
+    if format in TEXT_FORMATS and not has_model:
+        raise FeatureStoreError("To parse plain text, name a spaCy model: --model en_core_web_sm")
+    return {file: format or detect_format(file, encoding, has_model) for file in files}
+
+
+def withdraw_corpus(connection: Connection, source_id: int) -> None:
+    """Take a corpus's share out of the vectors and dictionaries, before its own rows go."""
+    source = {"source": source_id}
+    own_words = "SELECT DISTINCT word_id FROM store.postings WHERE source_id = :source ORDER BY 1"
+    word_ids = connection.execute(text(f"SELECT ARRAY({own_words})"), source).scalar_one()
+    remove_from_vectors(connection, source_id, np.array(word_ids, np.int32))
+    connection.execute(
+        text(f"""
+            DELETE FROM store.words WHERE id IN ({own_words}) AND NOT EXISTS (
+                SELECT FROM store.postings WHERE word_id = words.id AND source_id <> :source
+            )
+        """),
+        source,
+    )
+    # Unused labels change no value, and only a scan of every sentence could tell them apart.
+    connection.execute(
+        text("""
+            DELETE FROM store.edge_labels
+            WHERE NOT EXISTS (SELECT FROM store.sources WHERE kind = 'corpus' AND id <> :source)
+        """),
+        source,
+    )

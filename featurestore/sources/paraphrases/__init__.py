@@ -1,0 +1,1 @@
+"""Paraphrase rules: loading, deriving and exporting them."""

@@ -1,0 +1,30 @@
+"""A typed sentence as the words of a treebank."""
+
+import re
+
+from nltk.tokenize import NLTKWordTokenizer
+
+from featurestore.syntax.parsing.lexicon import Lexicon
+from featurestore.syntax.trees import escape, unescape
+
+_TOKENIZER = NLTKWordTokenizer()
+_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")
+_JOINER = re.compile(r"(?<=\w)([-–/])(?=\w)")
+_DASH = re.compile("([—…])")
+
+
+def tokenize(sentence: str, lexicon: Lexicon) -> list[str]:
+    """Split as the Penn Treebank does and, where the grammar's treebank does, at hyphens."""
+    text = _DASH.sub(r" \1 ", _APOSTROPHE.sub("'", " ".join(sentence.split())))
+    words: list[str] = []
+    for token in _TOKENIZER.tokenize(text):
+        if "HYPH" in lexicon.tags and token not in lexicon and unescape(token) == token:
+            words += _JOINER.split(token)
+        else:
+            words.append(escape(token))
+    if "." in words[1:]:
+        # An abbreviation at the end keeps its full stop, besides giving one to the sentence.
+        last = len(words) - 2 - words[::-1].index(".")
+        if words[last] not in lexicon and f"{words[last]}." in lexicon:
+            words[last] += "."
+    return words

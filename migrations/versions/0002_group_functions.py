@@ -1,0 +1,8 @@
+"""Make way for the groups' new functions."""
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""WordNet's spellings of inflected phrases."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Helpers and sample data that several test modules share."""
