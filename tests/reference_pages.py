@@ -6,6 +6,7 @@ import typer
 
 from featurestore.cli import app
 from featurestore.db.schema.catalog import builtin_files, builtin_groups
+from tests.support.python_page import python_page
 
 _MADE_BY = "<!-- Made by `python -m tests.reference_pages`. Edit {}, not this page. -->"
 
@@ -74,7 +75,11 @@ def catalog_page():
     return "\n\n".join(lines) + "\n"
 
 
-PAGES = {"commands.md": commands_page, "catalog.md": catalog_page}
+PAGES = {
+    "commands.md": commands_page,
+    "catalog.md": catalog_page,
+    "python.md": lambda: python_page(_MADE_BY),
+}
 
 if __name__ == "__main__":
     for name, make in PAGES.items():

@@ -1,4 +1,4 @@
-"""Arrow tables into PostgreSQL through binary COPY, which spares both sides the digits."""
+"""PostgreSQL's binary format: Arrow tables in through COPY, and arrays out to NumPy."""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -16,6 +16,9 @@ from featurestore.db.driver import driver
 _HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 _TRAILER = b"\xff\xff"
 _NULL = b"\xff\xff\xff\xff"
+# An array's header is five 32-bit words: dimensions, a flag for NULLs, item type, length and lower
+# bound. An empty array stops after the third. Each item then follows its own size in bytes.
+_ARRAY_HEADER_BYTES = 20
 _BYTES_PER_WRITE = 1 << 19
 _TYPES = {
     "bool": pa.bool_(),
@@ -73,6 +76,23 @@ def copy_encoded(
         for data in encoded:
             copy.write(data)
         copy.write(_TRAILER)
+
+
+def array_length(sent: bytes) -> int:
+    """The number of items in one result of `array_send`."""
+    return int.from_bytes(sent[12:16])
+
+
+def decode_arrays(arrays: Iterable[bytes], dtype: npt.DTypeLike) -> npt.NDArray[Any]:
+    """The items of results of `array_send`, end to end. Each has one dimension and no NULLs.
+
+    `dtype` matches the SQL type, such as np.int64 for bigint[] or np.float32 for real[].
+    """
+    item = np.dtype([("size", ">i4"), ("value", np.dtype(dtype).newbyteorder(">"))])
+    items = np.frombuffer(b"".join(sent[_ARRAY_HEADER_BYTES:] for sent in arrays), item)
+    if (items["size"] != item["value"].itemsize).any():
+        raise ValueError(f"An array holds a NULL, or items that are not {np.dtype(dtype)}.")
+    return items["value"].astype(dtype)
 
 
 def _plain_doubles(column: pa.Array, oid: int) -> bool:

@@ -35,11 +35,16 @@ def apply_definitions(connection: Connection) -> None:
 def definition_files() -> Iterator[Path]:
     """The files of sql/, in the order that sql/order.txt lists."""
     root = SCHEMA_ROOT / "sql"
-    for line in (root / "order.txt").read_text("utf-8").splitlines():
+    text = (root / "order.txt").read_text("utf-8")
+    lines = [line for line in text.splitlines() if line and not line.startswith("#")]
+    listed = {root / line for line in lines}
+    for line in lines:
         if line == "groups/":
             files = (root / "groups" / f"{name}.sql" for name in builtin_groups())
             yield from (file for file in files if file.exists())
-        elif line and not line.startswith("#"):
+        elif line.endswith("/"):
+            yield from sorted(set((root / line).glob("*.sql")) - listed)
+        else:
             yield root / line
 
 
