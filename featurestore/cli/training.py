@@ -35,6 +35,10 @@ Replicas = Annotated[
     list[str] | None,
     typer.Option(metavar="URL", help="A streaming replica to compute on. Repeat it for several."),
 ]
+Overwrite = Annotated[
+    bool,
+    typer.Option("--overwrite", help="Replace the file even if this command did not write it."),
+]
 Resume = Annotated[
     bool | None,
     typer.Option(
@@ -83,7 +87,7 @@ def materialize(
         str | None, typer.Option(help="Groups, with commas. The default, thesis, is the six.")
     ] = None,
     features: Annotated[str | None, typer.Option(help="Single features, with commas.")] = None,
-    min_context_count: Annotated[int, typer.Option(help="Sightings that a context needs.")] = 3,
+    min_context_count: Annotated[int, typer.Option(help="Occurrences that a context needs.")] = 3,
     min_path_pairs: Annotated[int, typer.Option(help="Training pairs that a path needs.")] = 5,
     python: PythonFiles = None,
     scheduler: Scheduler = None,

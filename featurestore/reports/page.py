@@ -39,7 +39,14 @@ class Panel:
         return "data:image/svg+xml;base64," + b64encode(draw(self.chart, self.rows)).decode()
 
 
-def write_report(database: Database, name: str, version: int | None, path: Path | None) -> Path:
+def write_report(
+    database: Database,
+    name: str,
+    version: int | None,
+    path: Path | None,
+    *,
+    overwrite: bool = False,
+) -> Path:
     with database.begin(repeatable=True) as connection:
         connection.exec_driver_sql("SET LOCAL jit = off")
         found = select(SetVersion.name.label("set_name"), SetVersion.version)
@@ -61,7 +68,7 @@ def write_report(database: Database, name: str, version: int | None, path: Path 
         sections=sections, now=datetime.now(UTC), **chosen
     )
     path = path or Path(f"{name if version is None else f'{name}_v{version}'}-report.html")
-    with replacing(path) as file:
+    with replacing(path, "report", overwrite=overwrite) as file:
         file.write(page.encode())
     return path
 
@@ -81,7 +88,7 @@ def chart_rows(connection: Connection, chart: Chart, **filters: Any) -> Rows:
 
 
 def _quality(connection: Connection, chosen: dict[str, Any]) -> Iterator[Panel]:
-    """The page has no filter for the feature, so it shows the best of each of a few groups."""
+    """A static page cannot filter by feature, so it charts the top feature of a few groups."""
     by_feature = [chart for chart in QUALITY.charts if chart.filters]
     for chart in QUALITY.charts:
         if not chart.filters:

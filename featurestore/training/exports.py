@@ -39,7 +39,9 @@ class Exportable(Protocol):
     def batches(self, split: str | None = None, sparse: bool = False) -> Iterable[pa.Table]: ...
 
 
-def export(training_set: Exportable, path: PathLike, split: str | None = None) -> int:
+def export(
+    training_set: Exportable, path: PathLike, split: str | None = None, *, overwrite: bool = False
+) -> int:
     """Write a set, or one split, in the format that the file's name gives. Returns the rows.
 
     Rows stream through, and the file appears whole or not at all.
@@ -57,7 +59,7 @@ def export(training_set: Exportable, path: PathLike, split: str | None = None) -
         raise FeatureStoreError(
             f"Cannot tell the format of {excerpt(target.name)}. End it in {', '.join(writers)}."
         )
-    with replacing(target) as file:
+    with replacing(target, "export", overwrite=overwrite) as file:
         return write(training_set, split, file)
 
 

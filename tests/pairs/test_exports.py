@@ -9,6 +9,7 @@ from scipy.sparse import load_npz
 from sklearn.datasets import load_svmlight_file
 
 from featurestore import FeatureStoreError
+from featurestore.training.exports import export
 from featurestore.training.matrix import to_csr
 
 TRAIN = [("=cmd()", "-ing", "@odd"), ("null", "'=a", "false"), ("-1", 'crème "x"', None)]
@@ -88,7 +89,7 @@ def test_a_failed_export_leaves_the_old_file(stored, tmp_path, monkeypatch):
     for name in ("a.parquet", "a.csv", "a.npz", "a.svm"):
         (tmp_path / name).write_text("old")
         with pytest.raises(KeyboardInterrupt):
-            stored.export(tmp_path / name)
+            export(stored, tmp_path / name, overwrite=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"] * 4
     with pytest.raises(FeatureStoreError, match=r"End it in \.parquet"):
         stored.export(tmp_path / "a.txt")
