@@ -8,7 +8,14 @@ from featurestore.api.base import Connected
 from featurestore.features import serving
 from featurestore.features.groups import registry
 from featurestore.features.groups.registry import PythonGroup
-from featurestore.features.selection import MIN_CONTEXT_COUNT, Names, choose, unknown
+from featurestore.features.selection import (
+    MIN_CONTEXT_COUNT,
+    Names,
+    choose,
+    choose_builtin_sql,
+    listed,
+    unknown,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,16 +65,22 @@ class FeatureMethods(Connected):
         spread the work, as in `materialize`.
         """
         from featurestore.db.consistent_reads import consistent_read
-        from featurestore.features.few_pairs import FEW, few_pairs_frame
+        from featurestore.features import retrieval
         from featurestore.features.pair_input import as_pair_table
-        from featurestore.features.query import PAIR
-        from featurestore.features.retrieval import beside, compute, to_frame
+        from featurestore.features.query import PAIR, check_lengths
         from featurestore.parallel.cluster import executor_for
 
         table = as_pair_table(pairs).select(PAIR)
-        is_default = groups is None and columns is None and min_context_count == MIN_CONTEXT_COUNT
-        if is_default and 0 < len(table) <= FEW and not (scheduler or replicas):
-            return few_pairs_frame(self.database, table, like=pairs)
+        groups, columns = (None if names is None else listed(names) for names in (groups, columns))
+        frame: pd.DataFrame
+        builtin = choose_builtin_sql(groups, columns, min_context_count)
+        if builtin and 0 < len(table) <= serving.FEW and not (scheduler or replicas):
+            # One statement does it all, so it needs no transaction.
+            check_lengths(table, builtin, retrieval.row_place)
+            with self.database.autocommit() as connection:
+                rows = serving.dense_rows(connection, builtin, retrieval.pair_tuples(table))
+            frame = retrieval.floats_to_frame(table, rows, builtin.columns, like=pairs)
+            return frame
         with (
             executor_for(scheduler) as executor,
             consistent_read(self.database, executor, replicas) as read,
@@ -75,8 +88,8 @@ class FeatureMethods(Connected):
             selection = choose(
                 read.connection, self.python_groups, groups, columns, min_context_count
             )
-            values = compute(read, selection.without_sparse(), table)
-        frame: pd.DataFrame = to_frame(beside(table, values), like=pairs)
+            values = retrieval.compute(read, selection.without_sparse(), table)
+        frame = retrieval.to_frame(retrieval.beside(table, values), like=pairs)
         return frame
 
     def catalog(self, group: str | None = None) -> "pd.DataFrame":
@@ -84,12 +97,12 @@ class FeatureMethods(Connected):
         import pandas as pd
 
         with self.database.begin() as connection:
-            listed = pd.read_sql("SELECT * FROM features.catalog", connection)
+            entries = pd.read_sql("SELECT * FROM features.catalog", connection)
         if group is None:
-            return listed
-        if group not in set(listed["group"]):
-            raise unknown("group", group, listed["group"])
-        return listed[listed["group"] == group].reset_index(drop=True)
+            return entries
+        if group not in set(entries["group"]):
+            raise unknown("group", group, entries["group"])
+        return entries[entries["group"] == group].reset_index(drop=True)
 
     def add_groups_from(self, file: "PathLike") -> list[PythonGroup]:
         """Run a Python file, and add the feature groups that it defines."""

@@ -9,7 +9,7 @@ select(Pair.x, Pair.y, f.c.dist_cosine).join(f, true()).where(f.c.dist_cosine > 
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import BigInteger, Double, Integer, SmallInteger, Text, cast, column, func
+from sqlalchemy import REAL, BigInteger, Double, Integer, SmallInteger, Text, cast, column, func
 from sqlalchemy.sql.selectable import LateralFromClause
 
 from featurestore.db.schema.catalog import builtin_groups, thesis_groups
@@ -19,6 +19,7 @@ _TYPES: dict[str, Any] = {
     "smallint": SmallInteger,
     "integer": Integer,
     "bigint": BigInteger,
+    "real": REAL,
     "double precision": Double,
     "text": Text,
 }

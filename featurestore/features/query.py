@@ -29,8 +29,8 @@ BY_PRODUCTS = {
 
 
 def check_lengths(pairs: pa.Table, selection: Selection, place: Callable[[int], str]) -> None:
-    """Refuse a side that the built-in SQL would, while its `place` can still be named."""
-    if not any(group.function and group.origin != "user" for group in selection.groups):
+    """Refuse a side that is too long for the built-in SQL, naming its row with `place`."""
+    if not any(group.is_builtin_sql for group in selection.groups):
         return
     safe = MAX_PHRASE_LENGTH // 3  # The normal form is at most three times as long.
     for side in ("x", "y"):
@@ -80,14 +80,17 @@ def feature_query(
         sql.Identifier("b", name) if thesis else sql.SQL(f"NULL::{sql_type} AS {name}")
         for name, sql_type in BY_PRODUCTS.items()
     ]
-    joins = []
+    joins, batches = [], []
     carried: dict[str, str] = {}  # The Python groups' columns, with their SQL types.
     for number, group in enumerate(selection.groups):
         columns = selection.columns_of(group)
         if group.origin == "thesis":
             outputs += [sql.Identifier("b", column.name) for column in columns]
         elif group.function:
-            joins.append(_call(group, f"g{number}"))
+            if group.batch:
+                batches.append(_call_batch(group, f"g{number}", *texts[:2]))
+            else:
+                joins.append(_call(group, f"g{number}"))
             outputs += [_cast(f"g{number}", column) for column in columns]
         else:
             carried |= {column.name: column.type for column in columns}
@@ -96,7 +99,7 @@ def feature_query(
         joins.append(sql.SQL("JOIN {} ON c.place = b.place").format(_unnest(arrays, "c")))
         outputs += [sql.Identifier("c", name) for name in carried]
     return sql.SQL("SELECT {} FROM {} {}").format(
-        sql.SQL(", ").join(outputs), base, sql.SQL(" ").join(joins)
+        sql.SQL(", ").join(outputs), base, sql.SQL(" ").join([*joins, *batches])
     )
 
 
@@ -132,6 +135,14 @@ def _call(group: Group, alias: str) -> sql.Composable:
         sql.SQL(name),
         sql.SQL(", ").join(sql.Identifier("b", argument) for argument in arguments),
         sql.Identifier(alias),
+    )
+
+
+def _call_batch(group: Group, alias: str, xs: sql.Composable, ys: sql.Composable) -> sql.Composable:
+    # A FULL JOIN cannot be a nested loop, which might compute the whole batch again for each pair.
+    join = "FULL JOIN (SELECT * FROM {0}({1}, {2}) LIMIT ALL) AS {3} ON {3}.place = b.place"
+    return sql.SQL(join).format(
+        sql.Identifier("engine", f"{group.name}_batch"), xs, ys, sql.Identifier(alias)
     )
 
 

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Callable, Generator, Iterable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 from featurestore.db.consistent_reads import ConsistentRead, worker_count
 from featurestore.db.copy import ARROW_TYPES, copy_out
 from featurestore.db.schema.catalog import Column
+from featurestore.features import serving
 from featurestore.features.query import (
     PAIR,
     check_lengths,
@@ -27,7 +28,7 @@ SPARSE_FIELDS = (
     pa.field("sparse_names", pa.list_(pa.string())),
     pa.field("sparse_values", pa.list_(pa.float64())),
 )
-# Each chunk makes its phrases' sides anew, so chunks are large; but all workers should be busy.
+# Each chunk computes its phrases' sides again, so chunks are as large as keeps all workers busy.
 MAX_CHUNK_ROWS = 16_384
 _MIN_CHUNK_ROWS = 256
 _one_python_group_at_a_time = threading.Lock()
@@ -59,7 +60,8 @@ def compute(read: ConsistentRead, selection: Selection, pairs: pa.Table) -> pa.T
     pairs, size = pairs.select(PAIR), chunk_size(len(pairs), read.width)
     if len(pairs) <= size and not (read.executor or read.replicas):
         chunk = with_python_values(read.connection, selection, pairs)
-        return compute_chunk(read.connection, selection, chunk)
+        how = _compute_few if len(pairs) <= serving.FEW else compute_chunk
+        return how(read.connection, selection, chunk)
 
     def work(connection: Connection, chunk: Chunk) -> pa.Table:
         return compute_chunk(connection, selection, chunk.pairs)
@@ -115,6 +117,27 @@ def compute_chunk(connection: Connection, selection: Selection, chunk: pa.Table)
     return in_order(rows, "place").drop_columns("place")
 
 
+def _compute_few(connection: Connection, selection: Selection, chunk: pa.Table) -> pa.Table:
+    """As `compute_chunk`, but the built-in SQL groups go pair by pair, with no planning."""
+    builtin = selection.only(group for group in selection.groups if group.is_builtin_sql)
+    pairs = pair_tuples(chunk)
+    dense = serving.dense_rows(connection, builtin, pairs)
+    rows: list[tuple[Any, ...]] = [tuple(serving.typed(row, builtin.columns)) for row in dense]
+    layout = fields(builtin.columns)
+    lists = SPARSE_FIELDS if selection.sparse else ()
+    if lists:
+        sparse = serving.sparse_rows(connection, builtin, pairs)
+        rows = [row + more for row, more in zip(rows, sparse, strict=True)]
+    values = pa.Table.from_struct_array(pa.array(rows, pa.struct([*layout, *lists])))
+    if others := [group for group in selection.groups if not group.is_builtin_sql]:
+        values = beside(values, compute_chunk(connection, selection.only(others), chunk))
+    return values.select([*selection.column_names, *(field.name for field in lists)])
+
+
+def pair_tuples(pairs: pa.Table) -> list[tuple[str | None, ...]]:
+    return list(zip(*(pairs[name].to_pylist() for name in PAIR), strict=True))
+
+
 def fields(columns: Iterable[Column]) -> list[pa.Field]:
     return [pa.field(column.name, ARROW_TYPES[column.type]) for column in columns]
 
@@ -136,7 +159,7 @@ def fetch(
 
 
 def in_order(rows: pa.Table, key: str) -> pa.Table:
-    """Sorted here, where it is cheap, and only if the server did not already give them so."""
+    """Sort by `key`, if needed. Sorting wide rows is cheaper here than on the server."""
     keys = rows[key].to_numpy()
     return rows if np.all(keys[:-1] < keys[1:]) else rows.take(np.argsort(keys, kind="stable"))
 
@@ -151,3 +174,35 @@ def to_frame(rows: pa.Table, like: Any = None) -> Any:
     if hasattr(like, "iloc"):
         frame.index = like.index
     return frame
+
+
+def floats_to_frame(
+    pairs: pa.Table, rows: list[list[float | None]], columns: tuple[Column, ...], like: Any
+) -> Any:
+    """What `to_frame` gives for these pairs and values. Arrow takes 1 ms even for one wide row."""
+    import pandas as pd
+
+    values = np.array(rows, np.float64)
+    names, types = _frame_layout(columns)
+    index = like.index if hasattr(like, "iloc") else pd.RangeIndex(len(pairs))
+    text = pd.StringDtype("pyarrow", na_value=np.nan)
+    texts = {name: text.__from_arrow__(pairs[name]) for name in PAIR}
+    parts, places = [pd.DataFrame(texts, index, copy=False)], []
+    # As in Arrow's conversion, an integer column with a NULL becomes floating point.
+    types = np.where(np.isnan(values).any(axis=0) & (types != "f"), "d", types)
+    for dtype in set(types.tolist()):
+        places.append(np.flatnonzero(types == dtype))
+        parts.append(pd.DataFrame(values[:, places[-1]].astype(dtype), index, copy=False))
+    order = np.append(np.arange(len(PAIR)), np.argsort(np.concatenate(places)) + len(PAIR))
+    frame = pd.concat(parts, axis=1, ignore_index=True).take(order, axis=1)
+    frame.columns = names.view()
+    return frame
+
+
+@lru_cache(maxsize=64)
+def _frame_layout(columns: tuple[Column, ...]) -> tuple[Any, Any]:
+    """The frame's column names, and the features' NumPy type codes."""
+    import pandas as pd
+
+    types = [np.dtype(field.type.to_pandas_dtype()).char for field in fields(columns)]
+    return pd.Index([*PAIR, *(column.name for column in columns)]), np.array(types)

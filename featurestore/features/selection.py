@@ -1,8 +1,9 @@
 """Which features to compute: from names of groups and columns to their definitions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cached_property, lru_cache, partial
 
 from sqlalchemy import Connection, text
 
@@ -14,11 +15,10 @@ from featurestore.features.groups.registry import (
     builtin_python_group,
     describe_sql_group,
 )
+from featurestore.models.corpora import MIN_CONTEXT_COUNT as MIN_CONTEXT_COUNT
 
-# Sightings that a context needs, and pairs that a path must join (Pavlick 2017, appendix A.3).
-MIN_CONTEXT_COUNT = 3
+# The training pairs that a path must join to become a feature (Pavlick 2017, appendix A.3).
 MIN_PATH_PAIRS = 5
-SPARSE_GROUPS = ("lexical", "pattern", "translation")
 
 Names = str | Iterable[str] | None
 
@@ -37,6 +37,13 @@ class Selection:
     def column_names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @cached_property
+    def places(self) -> list[int]:
+        """Where each chosen column stands among all the columns of the groups."""
+        every = (column.name for group in self.groups for column in group.columns)
+        places = {name: place for place, name in enumerate(every)}
+        return [places[column.name] for column in self.columns]
+
     @property
     def reads(self) -> set[str]:
         return {kind for group in self.groups for kind in group.reads}
@@ -47,6 +54,18 @@ class Selection:
 
     def without_sparse(self) -> "Selection":
         return replace(self, sparse=())
+
+    def only(self, groups: Iterable[Group]) -> "Selection":
+        """The part of this selection that some of its groups compute."""
+        kept = {group.name: group for group in groups}
+        own = {column for group in kept.values() for column in group.columns}
+        return replace(
+            self,
+            groups=tuple(kept.values()),
+            columns=tuple(column for column in self.columns if column in own),
+            sparse=tuple(name for name in self.sparse if name in kept),
+            python={name: group for name, group in self.python.items() if name in kept},
+        )
 
     def only_sparse(self) -> "Selection":
         groups = tuple(group for group in self.groups if group.name in self.sparse)
@@ -64,25 +83,59 @@ def choose(
 
     Sparse features come with whole groups only. The name `thesis` stands for the six.
     """
+    whole, singles = _checked(groups, columns, min_context_count)
+    owners = _owners(connection) if singles else {}
+    find = partial(_find, connection, python_groups)
+    return _selection(whole, singles, min_context_count, owners, find)
+
+
+def choose_builtin_sql(groups: Names, columns: Names, min_context_count: int) -> Selection | None:
+    """As `choose`, without asking the store. None unless built-in SQL groups have all the names."""
+    return _builtin_selection(*_checked(groups, columns, min_context_count), min_context_count)
+
+
+@lru_cache(maxsize=64)
+def _builtin_selection(
+    whole: tuple[str, ...], singles: tuple[str, ...], min_context_count: int
+) -> Selection | None:
+    groups = {name: group for name, group in builtin_groups().items() if group.function}
+    owners = {column.name: name for name, group in groups.items() for column in group.columns}
+    if set(whole) <= set(groups) and set(singles) <= set(owners):
+        return _selection(whole, singles, min_context_count, owners, groups.__getitem__)
+    return None
+
+
+def _checked(
+    groups: Names, columns: Names, min_context_count: int
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The names of the whole groups, and of the single columns."""
     if not (isinstance(min_context_count, int) and 0 < min_context_count < 2**31):
         raise FeatureStoreError(
-            f"A context's sightings are a whole number from 1, not {excerpt(min_context_count)}."
+            f"A context's minimum count is a whole number from 1, not {excerpt(min_context_count)}."
         )
-    whole = [
+    whole = tuple(
         name
-        for given in _listed("thesis" if groups is None and columns is None else groups)
+        for given in listed("thesis" if groups is None and columns is None else groups)
         for name in ([group.name for group in thesis_groups()] if given == "thesis" else [given])
-    ]
-    singles = _listed(columns)
+    )
+    singles = tuple(listed(columns))
     if not whole and not singles:
         raise FeatureStoreError("Choose at least one group or column.")
-    owners = _owners(connection) if singles else {}
+    return whole, singles
+
+
+def _selection(
+    whole: tuple[str, ...],
+    singles: tuple[str, ...],
+    min_context_count: int,
+    owners: Mapping[str, str],
+    find: Callable[[str], Group | PythonGroup],
+) -> Selection:
     for name in singles:
         if name not in owners:
             raise unknown("column", name, owners)
     found = {
-        name: _find(connection, python_groups, name)
-        for name in dict.fromkeys([*whole, *(owners[name] for name in singles)])
+        name: find(name) for name in dict.fromkeys([*whole, *(owners[name] for name in singles)])
     }
     defined = {
         name: group.group if isinstance(group, PythonGroup) else group
@@ -97,7 +150,9 @@ def choose(
     return Selection(
         groups=tuple(defined.values()),
         columns=tuple(by_name[name] for name in names),
-        sparse=tuple(name for name in SPARSE_GROUPS if name in whole),
+        sparse=tuple(
+            name for name, group in builtin_groups().items() if group.sparse and name in whole
+        ),
         min_context_count=min_context_count,
         python={name: group for name, group in found.items() if isinstance(group, PythonGroup)},
     )
@@ -110,7 +165,8 @@ def groups_without_data(connection: Connection, groups: Iterable[Group]) -> dict
     return {name: kind for name, kind in needs.items() if kind not in loaded}
 
 
-def _listed(names: Names) -> list[str]:
+def listed(names: Names) -> list[str]:
+    """Names as a list. A string holds them between commas."""
     if isinstance(names, str):
         return [name.strip() for name in names.split(",") if name.strip()]
     return list(names if names is not None else ())

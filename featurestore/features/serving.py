@@ -1,37 +1,71 @@
-"""Features for one pair. This imports nothing heavy, because people wait for it."""
+"""Features for one pair, or a few, under plans that the server keeps.
+
+This imports nothing heavy, because people wait for it.
+"""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import TypeAlias
+
+from sqlalchemy import Connection
 
 from featurestore.db.database import Database
 from featurestore.db.driver import driver
-from featurestore.db.schema.catalog import thesis_groups
+from featurestore.db.schema.catalog import Column
 from featurestore.errors import FeatureStoreError, excerpt
+from featurestore.features.selection import MIN_CONTEXT_COUNT, Selection, choose_builtin_sql
 
 Values: TypeAlias = dict[str, int | float | None]
+Pairs: TypeAlias = Sequence[Sequence[str | None]]
+
+# Up to this many pairs, computing them one by one is quicker than planning a batch.
+FEW = 24
+INTEGER_TYPES = ("smallint", "integer", "bigint")
 
 
 def pair_values(
     database: Database, x: str, y: str, tags_x: str | None, tags_y: str | None
 ) -> Values:
     """The row of features.pair."""
-    [values] = value_rows(database, [_checked(x, y, tags_x, tags_y)])
-    return {
-        name: int(value) if is_integer and value is not None else value
-        for (name, is_integer), value in zip(_layout(), values, strict=True)
-    }
-
-
-def value_rows(
-    database: Database, pairs: Sequence[Sequence[str | None]]
-) -> list[list[float | None]]:
-    """Each pair's dense values as floats. One statement sees one state of the store."""
-    query = "SELECT " + ", ".join(["engine.pair_values(%s, %s, %s, %s)"] * len(pairs))
+    selection = choose_builtin_sql(None, None, MIN_CONTEXT_COUNT)
+    assert selection is not None
     with database.autocommit() as connection:
-        cursor = driver(connection).cursor(binary=True)
-        [rows] = cursor.execute(query, [text for pair in pairs for text in pair])
-    return list(rows)
+        [row] = dense_rows(connection, selection, [_checked(x, y, tags_x, tags_y)])
+    return dict(zip(selection.column_names, typed(row, selection.columns), strict=True))
+
+
+def dense_rows(
+    connection: Connection, selection: Selection, pairs: Pairs
+) -> list[list[float | None]]:
+    """The selection's columns as floats, for pairs of (x, y, tags_x, tags_y).
+
+    Its groups must be built-in SQL ones. It sends one statement, which sees one state of the store.
+    """
+    chosen = "{" + ",".join(group.name for group in selection.groups) + "}"
+    call = f"engine.dense_values(%s, %s, %s, %s, '{chosen}', {selection.min_context_count:d})"
+    query = "SELECT " + ", ".join([call] * len(pairs))
+    cursor = driver(connection).cursor(binary=True)
+    [rows] = cursor.execute(query, [text for pair in pairs for text in pair])
+    return [[row[place] for place in selection.places] for row in rows]
+
+
+def sparse_rows(
+    connection: Connection, selection: Selection, pairs: Pairs
+) -> list[tuple[list[str], list[float]]]:
+    """Each pair's sparse names and values."""
+    query = (
+        "SELECT coalesce(array_agg(name), '{}'), coalesce(array_agg(value), '{}') "
+        "FROM engine.sparse_values(%s, %s, %s, %s, %s)"
+    )
+    cursor, groups = driver(connection).cursor(binary=True), list(selection.sparse)
+    return [row for pair in pairs for row in cursor.execute(query, [*pair, groups])]
+
+
+def typed(row: Sequence[float | None], columns: Sequence[Column]) -> list[int | float | None]:
+    """A row of `dense_rows`, with ints in its integer columns."""
+    return [
+        int(value) if value is not None and column.type in INTEGER_TYPES else value
+        for column, value in zip(columns, row, strict=True)
+    ]
 
 
 def sparse_values(
@@ -46,12 +80,6 @@ def paths(database: Database, x: str, y: str) -> dict[str, int]:
     query = "SELECT * FROM features.paths(%s, %s)"
     with database.autocommit() as connection:
         return dict(driver(connection).execute(query, _checked(x, y)).fetchall())
-
-
-@cache
-def _layout() -> list[tuple[str, bool]]:
-    columns = [column for group in thesis_groups() for column in group.columns]
-    return [(column.name, column.type != "double precision") for column in columns]
 
 
 def _checked(x: str, y: str, *tags: str | None) -> tuple[str | None, ...]:

@@ -1,37 +1,58 @@
--- All six groups together: for one pair, for the stored pairs, and for a batch.
+-- The thesis's six groups together: features.pair for any pair, features.pairs for stored ones.
 
+-- The start of a query that ends in LIMIT 1. It gives no row, but the planner expects many, and so
+-- takes the first row to be nearly free. Without it, a join of a few hundred pairs is estimated
+-- above jit_above_cost, and PostgreSQL spends seconds compiling what runs in milliseconds.
+{% macro without_jit(columns) -%}
+    SELECT
+    {% for column in columns -%}
+        NULL::{{ column.type }} AS {{ column.name }}{{ "" if loop.last else "," }}
+    {% endfor %}
+    FROM generate_series(1, 100000)
+    WHERE now() IS NULL
+    UNION ALL
+{%- endmacro %}
+
+-- For joins. It takes milliseconds to plan, and then little for each pair.
+CREATE OR REPLACE FUNCTION engine.pair_inlined(x text, y text, tags_x text, tags_y text)
+RETURNS TABLE ({{ generate.declare() }}) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT {{ generate.select() }}
+    -- The widest groups come last, since a join's set-up grows with the columns that it passes on.
+    FROM
+        {% for group in generate.thesis_by_width() %}
+            features.{{ group }}(x, y, tags_x, tags_y) AS {{ group }}{{ ";" if loop.last else "," }}
+        {% endfor %}
+END;
+
+-- For one pair. A session plans it once, but each call sets up the whole plan again.
+CREATE OR REPLACE FUNCTION engine.pair_cached(x text, y text, tags_x text, tags_y text)
+RETURNS TABLE ({{ generate.declare() }}) LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 1
+SET plan_cache_mode = force_generic_plan SET jit = off
+AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM engine.pair_inlined(x, y, tags_x, tags_y);
+END
+$$;
+
+-- The two branches give the same row. For a pair of constants the planner drops the inlined one
+-- without planning it. Otherwise LIMIT 1 stops before the cached one runs.
 CREATE OR REPLACE FUNCTION features.pair(
     x text, y text, tags_x text DEFAULT NULL, tags_y text DEFAULT NULL
 )
 RETURNS TABLE ({{ generate.declare() }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT {{ generate.select() }}
-    -- The widest come last, since setting up each join costs by the columns that pass through it.
-    FROM
-        features.lexical(x, y, tags_x, tags_y) AS lexical,
-        features.distributional(x, y) AS distributional,
-        features.pattern(x, y) AS pattern,
-        features.translation(x, y) AS translation,
-        features.paraphrase(x, y, tags_x) AS paraphrase,
-        features.wordnet(x, y) AS wordnet;
+    SELECT * FROM (
+        {{ without_jit(generate.columns()) }}
+        SELECT * FROM engine.pair_inlined(x, y, tags_x, tags_y)
+        WHERE engine.varies(x, y, tags_x, tags_y)
+        UNION ALL
+        SELECT * FROM engine.pair_cached(x, y, tags_x, tags_y)
+    ) AS branches
+    LIMIT 1;
 END;
 COMMENT ON FUNCTION features.pair(text, text, text, text) IS
 'One row with the dense features of all six groups. features.catalog describes them.';
-
--- features.pair for serving: a session plans it once, and one array is quicker to send and read.
-CREATE OR REPLACE FUNCTION engine.pair_values(x text, y text, tags_x text, tags_y text)
-RETURNS double precision[] LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET plan_cache_mode = force_generic_plan SET jit = off
-AS $$
-DECLARE
-    result double precision [];
-BEGIN
-    SELECT ARRAY[{% for column in generate.columns() %}{{ column.name }}{{ "" if loop.last else ", " }}{% endfor %}]::double precision []
-    INTO result
-    FROM features.pair(x, y, tags_x, tags_y);
-    RETURN result;
-END
-$$;
 
 -- DISTINCT ON proves that a group adds no rows, so the planner drops the groups a query ignores.
 CREATE OR REPLACE VIEW features.pairs AS
@@ -46,7 +67,11 @@ FROM store.pairs AS p
 {% for group in generate.thesis() %}
     LEFT JOIN LATERAL (
         SELECT DISTINCT ON (p.id) p.id, g.*
-        FROM features.{{ group }}(p.x, p.y, p.tags_x, p.tags_y) AS g
+        FROM (
+            {{ without_jit(generate.columns(group)) }}
+            SELECT * FROM features.{{ group }}(p.x, p.y, p.tags_x, p.tags_y)
+            LIMIT 1
+        ) AS g
     ) AS {{ group }} ON p.id = {{ group }}.id
 {%- endfor %};
 COMMENT ON VIEW features.pairs IS
@@ -57,137 +82,3 @@ COMMENT ON COLUMN features.pairs.y IS 'The second phrase.';
 COMMENT ON COLUMN features.pairs.tags_x IS 'Penn tags of x, one for each word.';
 COMMENT ON COLUMN features.pairs.tags_y IS 'Penn tags of y, one for each word.';
 {{ generate.comment_on_columns("features.pairs") }};
-
--- One row for each pair of the arrays, in no fixed order. Groups not chosen cost nothing.
--- `sparse` names those of the chosen groups whose sparse features are wanted too.
--- Splits and labels only pass through, which is quicker than joining them to such wide rows.
-CREATE OR REPLACE FUNCTION engine.batch(
-    xs text[], ys text[], tags_xs text[], tags_ys text[],
-    chosen text[], sparse text[], min_count integer,
-    splits text[] DEFAULT NULL, labels text[] DEFAULT NULL
-)
-RETURNS TABLE (
-    place bigint, x text, y text, tags_x text, tags_y text, split text, label text,
-    phrase_x text, phrase_y text, normal_tags_x text, normal_tags_y text,
-    sparse_names text[], sparse_values double precision[],
-    path_sources integer[], path_texts text[], path_sentences integer[],
-    {{ generate.declare() }}
-)
-LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    WITH sides AS MATERIALIZED (
-        SELECT
-            p.*,
-            l.*,
-            w.*,
-            d.*,
-            o.*,
-            t.*
-        FROM (
-            SELECT
-                normal.*,
-                engine.stand_in(normal.phrase) AS stand_in
-            FROM (
-                SELECT
-                    distinct_phrases.given,
-                    engine.phrase(distinct_phrases.given) AS phrase
-                FROM (
-                    -- In the indexes' order, neighbouring look-ups share pages.
-                    SELECT u.given FROM (SELECT DISTINCT unnest(xs || ys) AS given) AS u
-                    ORDER BY u.given COLLATE "C"
-                ) AS distinct_phrases
-                LIMIT ALL
-            ) AS normal
-            LIMIT ALL
-        ) AS p
-        LEFT JOIN engine.lexical_side(p.phrase) AS l ON 'lexical' = any(chosen)
-        LEFT JOIN engine.wordnet_side(p.phrase) AS w ON 'wordnet' = any(chosen)
-        LEFT JOIN engine.distributional_side(p.stand_in, min_count) AS d
-            ON 'distributional' = any(chosen)
-        LEFT JOIN engine.pattern_side(p.phrase) AS o ON 'pattern' = any(chosen)
-        LEFT JOIN engine.translation_side(p.phrase) AS t ON 'translation' = any(chosen)
-    )
-
-    SELECT
-        g.place,
-        g.x,
-        g.y,
-        g.tags_x,
-        g.tags_y,
-        g.split,
-        g.label,
-        a.phrase,
-        b.phrase,
-        g.normal_tags_x,
-        g.normal_tags_y,
-        CASE WHEN 'translation' = any(sparse) THEN translation.sparse_names END || indicators.names,
-        CASE WHEN 'translation' = any(sparse) THEN translation.sparse_values END
-        || array_fill(1::double precision, ARRAY[coalesce(cardinality(indicators.names), 0)]),
-        pattern.path_sources,
-        pattern.path_texts,
-        pattern.path_sentences,
-        {{ generate.select() }}
-    FROM (
-        SELECT
-            given.*,
-            engine.tags(given.tags_x) AS normal_tags_x,
-            engine.tags(given.tags_y) AS normal_tags_y
-        FROM
-            unnest(xs, ys, tags_xs, tags_ys, splits, labels) WITH ORDINALITY
-                AS given (x, y, tags_x, tags_y, split, label, place)
-        LIMIT ALL
-    ) AS g
-    INNER JOIN sides AS a ON g.x = a.given
-    INNER JOIN sides AS b ON g.y = b.given
-    LEFT JOIN engine.lexical(
-        a.phrase, b.phrase, g.normal_tags_x, g.normal_tags_y,
-        a.letters, b.letters, a.placed, b.placed
-    ) AS lexical ON 'lexical' = any(chosen)
-    LEFT JOIN engine.paraphrase(a.phrase, b.phrase, g.normal_tags_x) AS paraphrase
-        ON 'paraphrase' = any(chosen)
-    LEFT JOIN engine.distributional({{ generate.vectors("a.", "b.") }}) AS distributional
-        ON 'distributional' = any(chosen)
-    LEFT JOIN engine.pattern(
-        a.word_ids, b.word_ids, a.sentence_ids, b.sentence_ids, 'pattern' = any(sparse), TRUE
-    ) AS pattern ON 'pattern' = any(chosen)
-    LEFT JOIN engine.translation(a.phrase, b.phrase, a.digests, b.digests, TRUE) AS translation
-        ON 'translation' = any(chosen)
-    LEFT JOIN LATERAL (
-        SELECT
-            CASE
-                WHEN 'lexical' = any(sparse) THEN engine.lexical_indicators(
-                    a.stand_in, b.stand_in, g.normal_tags_x, g.normal_tags_y
-                )
-            END || CASE
-                WHEN pattern.path_texts IS NULL THEN '{}'
-                ELSE array(
-                    SELECT DISTINCT 'path=' || unnest(pattern.path_texts) COLLATE "C"
-                )
-            END AS names
-        LIMIT ALL
-    ) AS indicators ON cardinality(sparse) > 0
-    LEFT JOIN engine.wordnet(a.parts_of_speech, b.parts_of_speech, a.x_keys, b.y_keys) AS wordnet
-        ON 'wordnet' = any(chosen);
-END;
-
-CREATE OR REPLACE FUNCTION features.sparse(
-    x text, y text, tags_x text DEFAULT NULL, tags_y text DEFAULT NULL
-)
-RETURNS TABLE (name text, value double precision) LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT
-        unnest(
-            engine.lexical_indicators(
-                engine.stand_in(p.x), engine.stand_in(p.y), p.tags_x, p.tags_y
-            )
-        ),
-        1::double precision
-    FROM engine.normal_pair(x, y, tags_x, tags_y) AS p
-    WHERE p.complete
-    UNION ALL
-    SELECT 'path=' || p.path, 1::double precision FROM features.paths(x, y) AS p
-    UNION ALL
-    SELECT unnest(t.sparse_names), unnest(t.sparse_values) FROM engine.pair_translation(x, y) AS t;
-END;
-COMMENT ON FUNCTION features.sparse(text, text, text, text) IS
-'A pair''s sparse features that are not 0: words, tags, paths and shares by language.';

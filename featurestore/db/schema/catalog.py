@@ -1,6 +1,6 @@
-"""The built-in feature groups, as the TOML files in sql/ describe them.
+"""The built-in feature groups, as the TOML files in sql/groups/ describe them.
 
-That text is the only description of a feature: functions' signatures, comments,
+Those files are the only description of a feature: functions' signatures, comments,
 features.catalog and the reference page are all made from it.
 """
 
@@ -33,6 +33,14 @@ class Group:
     function: str | None = None
     # The kind of source without which all its values are NULL.
     needs: str | None = None
+    # Whether engine.<name>_batch(xs, ys) computes many pairs at once.
+    batch: bool = False
+    # What its sparse features' names start with, before the "=".
+    sparse: tuple[str, ...] = ()
+
+    @property
+    def is_builtin_sql(self) -> bool:
+        return self.function is not None and self.origin != "user"
 
 
 @cache
@@ -51,6 +59,21 @@ def builtin_groups() -> dict[str, Group]:
 def thesis_groups() -> list[Group]:
     """The six groups of features.pair, in its order."""
     return [group for group in builtin_groups().values() if group.origin == "thesis"]
+
+
+def further_groups() -> list[str]:
+    """The built-in groups that an ensemble adds to those of its training set."""
+    return [
+        name
+        for name, group in builtin_groups().items()
+        if group.origin != "thesis" and builtin_files()[name].get("ensemble", True)
+    ]
+
+
+@cache
+def sparse_owners() -> dict[str, str]:
+    """The group of each kind of sparse feature, by the part of its name before the "="."""
+    return {kind: name for name, group in builtin_groups().items() for kind in group.sparse}
 
 
 def wordnet_relations() -> list[str]:
@@ -76,4 +99,6 @@ def _group(name: str, file: dict[str, Any]) -> Group:
         origin=file.get("origin", "builtin"),
         function=None if "python" in file else f"features.{name}",
         needs=file.get("needs"),
+        batch=file.get("batch", False),
+        sparse=tuple(file.get("sparse", ())),
     )

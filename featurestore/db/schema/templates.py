@@ -5,6 +5,7 @@ from functools import cache
 from itertools import groupby
 
 from featurestore.db.schema.catalog import Column, builtin_groups, thesis_groups, wordnet_relations
+from featurestore.models.corpora import MIN_CONTEXT_COUNT
 
 __all__ = [
     "cell_notes",
@@ -14,16 +15,21 @@ __all__ = [
     "declare",
     "declare_vector",
     "literal",
+    "min_context_count",
     "rule_features",
     "select",
     "set_columns",
     "set_notes",
+    "sql_groups",
     "thesis",
+    "thesis_by_width",
     "unicode_tables",
     "vectors",
     "wordnet_bits",
     "wordnet_relations",
 ]
+
+min_context_count = MIN_CONTEXT_COUNT
 
 # What the reports on training sets begin with, and its notes for engine.describe.
 set_columns = "s.set_name, s.version, s.is_latest"
@@ -42,6 +48,14 @@ _VECTOR = {
 
 def thesis() -> list[str]:
     return [group.name for group in thesis_groups()]
+
+
+def thesis_by_width() -> list[str]:
+    return sorted(thesis(), key=lambda name: len(columns(name)))
+
+
+def sql_groups() -> list[str]:
+    return [name for name, group in builtin_groups().items() if group.function]
 
 
 def columns(*groups: str) -> list[Column]:
