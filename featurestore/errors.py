@@ -1,8 +1,12 @@
 """The errors that featurestore raises. Each gives the cause and, where it can, the next step."""
 
+import logging
 from importlib import import_module
 from os import PathLike
 from types import ModuleType
+
+# Messages that are not errors. With logging left unconfigured, they go to standard error.
+notices = logging.getLogger("featurestore")
 
 
 class FeatureStoreError(Exception):

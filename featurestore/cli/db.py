@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlsplit
 
 import typer
 
@@ -95,8 +96,11 @@ def create_reader(
     else:
         say(f"Role:     {reader.role}\nPassword: {reader.password}\nURL:      {reader.url}")
         note("The password is shown only now.")
-    if store.database.embedded and not store.database.embedded.port:
-        note("For other tools and users to connect, run: featurestore db start --port 5433")
+    if not urlsplit(reader.url).hostname:
+        note(
+            "This URL names a socket, which other tools and users may not reach. To open a port "
+            "on the embedded server, run: featurestore db start --port 5433"
+        )
 
 
 @db.command()

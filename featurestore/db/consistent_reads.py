@@ -6,7 +6,7 @@ The connections may be those of other machines, and may go to streaming replicas
 import os
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ from featurestore.parallel.workers import core_count, in_order, width
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-# A batch is planned from guesses, and they lead to needless compiling and sorting.
+# The planner's row estimates for a batch are poor, and would lead to needless JIT and sorting.
 _BATCH_SETTINGS = (
     "SET LOCAL jit = off; SET LOCAL enable_mergejoin = off; SET LOCAL work_mem = '128MB'; "
     "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL extra_float_digits = 1; "
@@ -50,16 +50,17 @@ def tune_for_batches(connection: Connection) -> None:
 
 @dataclass(frozen=True, repr=False)
 class Ticket:
-    """What a thread, or another process, needs to see a snapshot. Pickled, it holds the URL."""
+    """What a thread or process needs to join a snapshot. Pickled, it holds the password."""
 
     database: Database | str
     snapshot_name: str
-    # What a replica must hold.
+    # The sources and definitions that a replica must have.
     state: State | None
+    settings: Mapping[str, str]
 
     def __reduce__(self) -> tuple[Any, ...]:
         url = self.database.url if isinstance(self.database, Database) else self.database
-        return Ticket, (url, self.snapshot_name, self.state)
+        return Ticket, (url, self.snapshot_name, self.state, self.settings)
 
     @contextmanager
     def join(self) -> Iterator[Connection]:
@@ -67,7 +68,7 @@ class Ticket:
         with ExitStack() as stack:
             database = self.database
             if isinstance(database, str):
-                database = stack.enter_context(unchecked(database))
+                database = stack.enter_context(unchecked(database)).with_settings(self.settings)
             connection = stack.enter_context(database.begin(repeatable=True))
             statement = sql.SQL("SET TRANSACTION SNAPSHOT {}").format(self.snapshot_name)
             driver(connection).execute(statement)
@@ -83,15 +84,16 @@ class ConsistentRead:
 
     database: Database
     connection: Connection
-    # Where tasks run, if not in threads here; and the snapshots that they read, if not this one.
+    # Without an executor, tasks run in local threads.
     executor: Executor | None = None
+    # If there are replicas, tasks read them and not the primary.
     replicas: Sequence["ConsistentRead"] = ()
     state: State | None = None
 
     @cached_property
     def ticket(self) -> Ticket:
         name = self.connection.execute(select(func.pg_export_snapshot())).scalar_one()
-        return Ticket(self.database, name, self.state)
+        return Ticket(self.database, name, self.state, self.database.settings)
 
     @property
     def readers(self) -> Sequence["ConsistentRead"]:
@@ -99,17 +101,17 @@ class ConsistentRead:
 
     @property
     def width(self) -> int:
-        """The tasks that run at once."""
+        """The number of tasks that run at once."""
         return width(self.executor) if self.executor else worker_count() * len(self.readers)
 
     def with_one_reader(self) -> "ConsistentRead":
-        """For work that reads users' own tables, which two replicas may hold in two states."""
+        """Use one replica only, since users' own tables may differ between two of them."""
         return replace(self, replicas=self.replicas[:1])
 
     def map(
         self, work: Callable[[Connection, Task], Result], tasks: Iterable[Task]
     ) -> Generator[Result, None, None]:
-        """Each task's result, in order. Tasks are drawn only a little ahead of their turn."""
+        """Each task's result, in order. Only a few tasks are submitted ahead."""
         ticketed = zip(cycle([reader.ticket for reader in self.readers]), tasks)
         if self.executor:
             yield from in_order(self.executor, partial(_run, work), ticketed)
@@ -126,13 +128,14 @@ def consistent_read(
     with ExitStack() as stack:
         connection = stack.enter_context(database.begin(repeatable=True))
         tune_for_batches(connection)
-        driver(connection).execute("SELECT")  # The first query fixes the state, and SET is none.
+        driver(connection).execute("SELECT")  # The first query takes the snapshot. SET does not.
         followers = []
         for url in [replicas] if isinstance(replicas, str) else replicas:
             state = read_state(connection)
             replica = stack.enter_context(unchecked(parse_url(url)))
             wait_for_replay(connection, replica)
-            # The primary's snapshot is the older, so its vacuum spares all that this one needs.
+            replica = replica.with_settings(database.settings)
+            # The primary's snapshot is older, so vacuum keeps every row that this one needs.
             reader = stack.enter_context(replica.begin(repeatable=True))
             tune_for_batches(reader)
             check_state(replica, reader, state)

@@ -1,9 +1,11 @@
 """Connections to one store."""
 
+import copy
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 from weakref import WeakSet
 
 import psycopg
@@ -11,11 +13,13 @@ from psycopg import sql
 from sqlalchemy import URL, Connection, Engine, create_engine, event, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from featurestore.db.driver import Driver, driver
+from featurestore.db.driver import driver
 from featurestore.db.failures import cannot_connect, explain
+from featurestore.db.poolers import is_pooled, set_up_session
 from featurestore.db.schema.state import current_state, installed_state
 from featurestore.db.server.embedded import EmbeddedServer
 from featurestore.db.urls import given_url, url_text
+from featurestore.db.waits import Work, reporting_waits
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.installation import known_revisions
 
@@ -26,7 +30,7 @@ Target: TypeAlias = str | URL | Engine | None
 
 _CONNECTION_DEFAULTS = {
     "fallback_application_name": "featurestore",
-    # A server that vanishes without a word is given up after about two minutes.
+    # Give up on a server that has stopped answering after about two minutes.
     "keepalives_idle": "60",
     "keepalives_interval": "10",
     "keepalives_count": "6",
@@ -48,9 +52,12 @@ class Database:
         elif url := given_url(target):
             self.engine = _create_engine(url)
         else:
-            self.embedded = EmbeddedServer()
-            self.engine = _create_engine(self.embedded.url())
-            event.listen(self.engine, "do_connect", _restart(self.embedded))
+            server = self.embedded = EmbeddedServer()
+            self.engine = _create_engine(server.url())
+            # The server may be stopped while this store is open.
+            event.listen(self.engine, "do_connect", partial(_start, server))
+        self.settings: Mapping[str, str] = {}
+        self._plain_engine = self.engine
         _engines.add(self.engine)
         if check_schema:
             try:
@@ -65,24 +72,42 @@ class Database:
         """The URL for another process to connect with. It holds the password: never show it."""
         return url_text(self.engine.url, password=True)
 
-    @contextmanager
-    def connect(self) -> Iterator[Connection]:
+    def with_settings(self, settings: Mapping[str, str]) -> Self:
+        """The same database, with PostgreSQL settings in force in each of its transactions.
+
+        They also reach workers, replicas and users' queries on `engine`. They never outlast a
+        transaction, so the two objects share their connections, and a pooler is safe.
+        """
+        other = copy.copy(self)
+        other.settings = {**self.settings, **settings}
+        if other.settings:
+            other.engine = self._plain_engine.execution_options(isolation_level="READ COMMITTED")
+            event.listen(other.engine, "begin", partial(_set_locally, other.settings))
+        return other
+
+    def connect(self) -> AbstractContextManager[Connection]:
         """A connection on which the caller begins and commits."""
-        try:
-            connection = self.engine.connect()
-        except DBAPIError as error:
-            raise cannot_connect(error, self.engine.url) from None
-        try:
-            with connection, _hanging_up_if_interrupted(connection):
-                if self._borrowed:
-                    _adapt(connection)
-                yield connection
-        except (DBAPIError, psycopg.Error) as error:
-            raise explain(error) from error
-        except UnicodeEncodeError as error:
-            raise FeatureStoreError(
-                f"{excerpt(error.object)} is not valid Unicode text."
-            ) from error
+        return self._connect(self.engine)
+
+    @contextmanager
+    def _connect(self, engine: Engine) -> Iterator[Connection]:
+        with reporting_waits(Work()) as work:
+            try:
+                connection = engine.connect()
+            except (DBAPIError, psycopg.Error) as error:
+                raise cannot_connect(error, engine.url) from None
+            try:
+                with connection, _closing_on_interrupt(connection):
+                    if self._borrowed:
+                        _adapt(connection)
+                    work.session, work.pooled = driver(connection), is_pooled(connection)
+                    yield connection
+            except (DBAPIError, psycopg.Error) as error:
+                raise explain(error) from error
+            except UnicodeEncodeError as error:
+                raise FeatureStoreError(
+                    f"{excerpt(error.object)} is not valid Unicode text."
+                ) from error
 
     @contextmanager
     def begin(self, *, repeatable: bool = False) -> Iterator[Connection]:
@@ -91,15 +116,37 @@ class Database:
         with (
             self.connect() as connection,
             connection.execution_options(isolation_level=level).begin(),
-            _hanging_up_if_interrupted(connection),
+            _closing_on_interrupt(connection),
         ):
             yield connection
 
     @contextmanager
     def autocommit(self) -> Iterator[Connection]:
-        """A connection on which each statement is its own transaction."""
-        with self.connect() as connection:
-            yield connection.execution_options(isolation_level="AUTOCOMMIT")
+        """A connection on which each statement is its own transaction.
+
+        With settings, all the statements share one transaction, since the settings need it.
+        """
+        if self.settings:
+            with self.begin() as connection:
+                yield connection
+        else:
+            with self.connect() as connection:
+                yield connection.execution_options(isolation_level="AUTOCOMMIT")
+
+    def fetch(
+        self, query: str, parameters: Sequence[Any] = (), *, binary: bool = False
+    ) -> list[tuple[Any, ...]]:
+        """The rows of one query, in one round trip, with or without settings."""
+        with self._connect(self._plain_engine) as connection:
+            session = driver(connection.execution_options(isolation_level="AUTOCOMMIT"))
+            if not self.settings:
+                return session.execute(query, parameters, binary=binary).fetchall()
+            # A pipeline's statements are sent together, and run as one transaction.
+            with session.pipeline():
+                for setting in self.settings.items():
+                    session.execute("SELECT set_config(%s, %s, true)", setting)
+                cursor = session.execute(query, parameters, binary=binary)
+            return cursor.fetchall()
 
     @contextmanager
     def session(self) -> Iterator["Session"]:
@@ -111,14 +158,14 @@ class Database:
             session.flush()
 
     def close(self) -> None:
-        """Close the pooled connections, unless the engine is the user's own."""
-        if not self._borrowed:
+        """Close the connections, unless they belong to the user's engine or to another Database."""
+        if not self._borrowed and self.engine is self._plain_engine:
             self.engine.dispose()
 
 
 @contextmanager
 def unchecked(target: Target) -> Iterator[Database]:
-    """A database whatever its schema, for the work of upgrading, restoring or examining it."""
+    """Open a database without checking its schema, to upgrade, restore or examine it."""
     database = Database(target, check_schema=False)
     try:
         yield database
@@ -158,24 +205,23 @@ def _create_engine(url: URL) -> Engine:
         )
     except ArgumentError as error:
         raise FeatureStoreError(f"The database URL cannot be used: {error}") from None
-    event.listen(engine, "connect", _watch_client)
+    event.listen(
+        engine, "connect", lambda session, record: set_up_session(session, record.info, ours=True)
+    )
     return engine
 
 
-def _watch_client(session: Driver, _record: object) -> None:
-    """Have the server notice a client that is gone, and stop its work and free its locks."""
-    session.autocommit = True
-    # A server on Windows cannot.
-    with suppress(psycopg.errors.InvalidParameterValue):
-        session.execute(
-            "SET client_connection_check_interval = '1s'; SET tcp_keepalives_idle = 60; "
-            "SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6"
-        )
-    session.autocommit = False
+def _set_locally(settings: Mapping[str, str], connection: Connection) -> None:
+    # Unlike set_config, SET is not a query, so SET TRANSACTION SNAPSHOT may still follow it.
+    statements = (
+        sql.SQL("SET LOCAL {} = {}").format(sql.Identifier(*name.split(".")), value)
+        for name, value in settings.items()
+    )
+    driver(connection).execute(sql.SQL("; ").join(statements), prepare=False)
 
 
 @contextmanager
-def _hanging_up_if_interrupted(connection: Connection) -> Iterator[None]:
+def _closing_on_interrupt(connection: Connection) -> Iterator[None]:
     """Ctrl-C can interrupt a statement, which leaves the connection unusable."""
     try:
         yield
@@ -184,13 +230,8 @@ def _hanging_up_if_interrupted(connection: Connection) -> Iterator[None]:
         raise
 
 
-def _restart(server: EmbeddedServer) -> Callable[..., None]:
-    """A listener that brings the server back for a store that stayed open while it stopped."""
-
-    def before_connecting(*_: object) -> None:
-        server.start()
-
-    return before_connecting
+def _start(server: EmbeddedServer, *_event: object) -> None:
+    server.start()
 
 
 def _require_psycopg(engine: Engine) -> Engine:
@@ -205,6 +246,7 @@ def _require_psycopg(engine: Engine) -> Engine:
 def _adapt(connection: Connection) -> None:
     """Give a connection of the user's own engine the transactions and the encoding that we need."""
     connection.execution_options(isolation_level="READ COMMITTED")
+    set_up_session(driver(connection), connection.info, ours=False)
     if driver(connection).info.encoding != "utf-8":
         driver(connection).execute("SET client_encoding = 'UTF8'")
         driver(connection).commit()

@@ -9,12 +9,24 @@ from featurestore.errors import FeatureStoreError
 
 # A connection may be lost just after its commit.
 _LOST = "The work was done whole or not at all. Check that the server is running, and try again."
+_POOL_FULL = "The pooler had no free connection. Give its pool at least 3, or connect directly."
+# PgBouncer gives all its errors one SQLSTATE.
+_POOLER_STEPS = {
+    "query_wait_timeout": _POOL_FULL,
+    "transaction blocks not allowed in statement pooling mode": "Use transaction or session mode.",
+}
 
 # A failure to connect has no SQLSTATE, only its text. The first match wins.
 _CONNECTING = {
+    "certificate": "Check sslmode and sslrootcert in the URL, and the host's name.",
+    "query_wait_timeout": _POOL_FULL,
+    "no such database": "Check the database's name, and that the pooler's settings list it.",
+    "unsupported startup parameter": "The pooler refuses it. Remove it from the URL or PGOPTIONS.",
     "password": "Check the user name and the password, in the URL, PGPASSWORD or ~/.pgpass.",
     'role "': "Check the user name in the URL.",
+    "no encryption": "Add sslmode=require to the URL, or ask the administrator to let you in.",
     "pg_hba.conf": "Ask the server's administrator to let this user in from this machine.",
+    "SSL": "Check sslmode in the URL.",
     "permission denied for database": "Ask the database's owner to GRANT CONNECT on it.",
     "does not exist": "Check the database's name, or create it with: createdb -E UTF8 NAME",
     "too many": "Close some connections, or raise the server's max_connections.",
@@ -42,7 +54,7 @@ _NEXT_STEPS = {
 
 
 def cannot_connect(error: DBAPIError | psycopg.Error, url: URL) -> FeatureStoreError:
-    # libpq repeats itself for each address that it tried. The server's own word says most.
+    # libpq repeats itself for each address that it tried. The server's own message is best.
     lines = str(_original(error)).strip().split("\n")
     line = next((line for line in lines if "FATAL:" in line), lines[0])
     cause = line.rpartition("FATAL:")[2].rpartition("failed:")[2].strip()
@@ -61,7 +73,8 @@ def explain(error: DBAPIError | psycopg.Error) -> FeatureStoreError:
     elif not state and isinstance(original, psycopg.OperationalError):
         parts = [f"The connection to the server was lost: {message}", _LOST]
     else:
-        step = _NEXT_STEPS.get(state) or _NEXT_STEPS.get(state[:2]) or report.message_hint
+        step = _POOLER_STEPS.get(message) or _NEXT_STEPS.get(state) or _NEXT_STEPS.get(state[:2])
+        step = step or report.message_hint
         parts = [f"PostgreSQL reports: {message}", report.message_detail, step]
     *first, last = filter(None, parts)
     return FeatureStoreError(" ".join([*map(_sentence, first), last]))

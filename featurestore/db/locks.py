@@ -1,7 +1,6 @@
-"""The advisory locks that order writers, and how a writer gives way to readers."""
+"""The advisory locks that order writers, and retrying a change that readers block."""
 
 import hashlib
-import logging
 import time
 from collections.abc import Callable
 from enum import IntEnum
@@ -11,14 +10,15 @@ import psycopg
 from sqlalchemy import Connection, func, select, text
 from sqlalchemy.exc import DBAPIError
 
+from featurestore.db import waits
 from featurestore.db.schema.state import SCHEMAS
+from featurestore.errors import notices
 
 Result = TypeVar("Result")
 
 # Seconds. The first is well below deadlock_timeout; the last outlasts most dashboards' queries.
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 10.0
-_SILENT_FOR = 3.0
-_IN_THE_WAY = (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected)
+_BLOCKED = (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected)
 _LOCK_TIMEOUT = text("SELECT setting FROM pg_settings WHERE name = 'lock_timeout'")
 _READERS = text("""
     SELECT string_agg(DISTINCT l.pid::text, ', ')
@@ -33,12 +33,15 @@ _WAITING = (
 
 
 class Lock(IntEnum):
-    """A transaction that needs several takes them in this order."""
+    """A transaction that needs several takes them in this order. All end with the transaction."""
 
+    # Shared by the builds under way. A build uses several connections, so it cannot share SCHEMA:
+    # an upgrade could queue between two of them, and each would wait for the other.
+    ALL_BUILDS = 0x46530000
     SCHEMA = 0x46530001
     SOURCES = 0x46530002
     SETS = 0x46530003
-    # Held by a session while it builds a set; its second key names the build.
+    # Held while a set is being built. Its second key names the build.
     BUILD = 0x46530004
 
 
@@ -49,13 +52,15 @@ def build_key(table: str) -> int:
 
 def hold(connection: Connection, lock: Lock) -> None:
     """Wait for a lock, and keep it until the transaction ends. Upgrades exclude all others."""
-    if lock is not Lock.SCHEMA:
+    if lock is Lock.SCHEMA:
+        connection.execute(select(func.pg_advisory_xact_lock(int(Lock.ALL_BUILDS), 0)))
+    else:
         connection.execute(select(func.pg_advisory_xact_lock_shared(int(Lock.SCHEMA), 0)))
     connection.execute(select(func.pg_advisory_xact_lock(int(lock), 0)))
 
 
 def giving_way(connection: Connection, work: Callable[[], Result]) -> Result:
-    """Replace or drop relations that are being read, trying until their readers have finished.
+    """Replace or drop relations that are being read, retrying with a short lock timeout.
 
     A writer that simply waited would hold up every later reader, and could deadlock with one.
     """
@@ -68,16 +73,13 @@ def giving_way(connection: Connection, work: Callable[[], Result]) -> Result:
             result = work()
         except (DBAPIError, psycopg.Error) as error:
             waited = time.monotonic() - started
-            # Somebody who set lock_timeout would rather fail than wait longer.
-            if (
-                not isinstance(getattr(error, "orig", error), _IN_THE_WAY)
-                or 0 < usual < waited * 1000
-            ):
+            # Respect the user's own lock_timeout.
+            if not isinstance(getattr(error, "orig", error), _BLOCKED) or 0 < usual < waited * 1000:
                 raise
             attempt.rollback()
-            if waited > _SILENT_FOR and not told:
+            if waited > waits.SILENT_SECONDS and not told:
                 told = True
-                logging.getLogger("featurestore").warning(_WAITING, connection.scalar(_READERS))
+                notices.warning(_WAITING, connection.scalar(_READERS))
             time.sleep(wait)
             wait = min(wait * 1.5, _LONGEST_WAIT)
         else:

@@ -1,6 +1,5 @@
 """Downloads that happen once, however many commands ask for them at the same time."""
 
-import logging
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -10,24 +9,36 @@ from shutil import rmtree
 from typing import Literal
 
 from featurestore.downloads.folders import cache_folder
-from featurestore.errors import FeatureStoreError
+from featurestore.errors import FeatureStoreError, notices
 
-# With logging left unconfigured, warnings go to standard error.
-notices = logging.getLogger("featurestore")
+
+@contextmanager
+def file_lock(path: Path, waiting_for: str) -> Iterator[None]:
+    """Hold a lock that other commands respect, and say so if it takes a while to get."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=3)
+    except Timeout:
+        notices.warning("Waiting for another command that is %s.", waiting_for)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager
 def downloading(name: str) -> Iterator[Path]:
     """Wait for others who are downloading `name`, and give an empty scratch folder."""
-    from filelock import FileLock
-
     cache = cache_folder()
     scratch = cache / f"{name}.partial"
     try:
         if not cache.is_dir():
             cache.mkdir(parents=True, exist_ok=True)
             cache.chmod(0o755)
-        with FileLock(cache / f"{name}.lock"):
+        with file_lock(cache / f"{name}.lock", f"downloading {name}"):
             rmtree(scratch, ignore_errors=True)
             scratch.mkdir(0o700)
             try:
@@ -44,7 +55,7 @@ def downloading(name: str) -> Iterator[Path]:
 def from_conda_forge(
     action: Literal["install", "fetch"], spec: str, target: Path, scratch: Path, *, otherwise: str
 ) -> None:
-    """Install a package at `target`, or save its archive there. `otherwise` is the way without."""
+    """Install a package at `target`, or save its archive there. `otherwise` advises on failure."""
     script = Path(__file__).with_name("conda.py")
     with subprocess.Popen(
         [sys.executable, "-P", script, action, spec, target, scratch],

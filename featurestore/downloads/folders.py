@@ -10,8 +10,13 @@ from featurestore.errors import FeatureStoreError
 _MAX_CACHE_PATH = 200
 
 
+def is_windows() -> bool:
+    """Whether POSIX accounts, permissions and processes are lacking."""
+    return not hasattr(os, "geteuid")
+
+
 def is_root() -> bool:
-    return hasattr(os, "geteuid") and os.geteuid() == 0
+    return not is_windows() and os.geteuid() == 0
 
 
 def home_folder() -> Path:
@@ -31,6 +36,8 @@ def cache_folder() -> Path:
         return Path(chosen).expanduser().resolve()
     # Root's server runs as an account that may not enter root's home.
     folder = site_cache_path("featurestore") if is_root() else user_cache_path("featurestore")
+    if is_windows():
+        return folder
     nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))
     if len(bytes(folder)) <= _MAX_CACHE_PATH and os.access(nearest, os.W_OK):
         return folder

@@ -11,9 +11,9 @@ from urllib.request import urlopen
 
 import nltk
 
-from featurestore.downloads.fetching import downloading, from_conda_forge, notices
+from featurestore.downloads.fetching import downloading, from_conda_forge
 from featurestore.downloads.folders import cache_folder
-from featurestore.errors import FeatureStoreError
+from featurestore.errors import FeatureStoreError, notices
 
 Corpus = Literal["wordnet", "treebank", "comtrans"]
 

@@ -10,8 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from featurestore.downloads.fetching import notices
-from featurestore.errors import FeatureStoreError, excerpt, import_extra
+from featurestore.errors import FeatureStoreError, excerpt, import_extra, notices
 from featurestore.installation import definitions_checksum, package_version
 from featurestore.parallel.workers import processes
 

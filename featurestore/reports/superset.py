@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 from sqlalchemy import URL, Connection, text
 
+from featurestore.db.admin.roles import tcp_address, uses_socket
 from featurestore.db.database import Database
 from featurestore.db.driver import driver
 from featurestore.db.server.embedded import LOOPBACK
@@ -75,17 +76,13 @@ def _reader_url(database: Database, reader: str, host: str | None, port: int | N
     """Where Superset finds the store. Nothing of our own login carries over."""
     with database.connect() as connection:
         info = driver(connection).info
-        own_host, name = info.host, info.dbname
-        own_port: int | None = info.port
-        sslmode = info.get_parameters().get("sslmode")
-    if database.embedded:
-        own_host, own_port, sslmode = LOOPBACK, database.embedded.port, None
-    elif own_host.startswith(("/", "@")):
-        own_host = LOOPBACK
-    if not (port := own_port if port is None else port):
+        name = info.dbname
+        sslmode = None if uses_socket(connection) else info.get_parameters().get("sslmode")
+        own_host, own_port = tcp_address(connection) or (LOOPBACK, None)
+    if (port := own_port if port is None else port) is None:
         raise FeatureStoreError(
-            "Superset needs a port, and the embedded server has none open. "
-            "First run: featurestore db start --port 5433"
+            "Superset needs a port, and this store is reached through a socket. Give --port, or "
+            "for the embedded server first run: featurestore db start --port 5433"
         )
     if not 0 < port < 65536:
         raise FeatureStoreError(f"{port} is no port. Give a number from 1 to 65535.")

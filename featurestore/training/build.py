@@ -1,7 +1,7 @@
 """The table that a set's rows are computed into, before anybody can see the set.
 
-Workers commit their chunks to it one by one. A session lock shows that it is in use, so the next
-build can tell what a killed one left, and clear it or carry on with it.
+Workers commit their chunks to it one by one. An advisory lock shows that it is in use, so a later
+build can recognize the table of a killed one, and drop it or resume it.
 """
 
 import hashlib
@@ -13,10 +13,12 @@ from datetime import UTC, datetime, timedelta
 
 from psycopg import errors, sql
 from sqlalchemy import Connection, func, select, text
+from sqlalchemy.exc import DBAPIError
 
 from featurestore.db.database import Database
 from featurestore.db.driver import driver
 from featurestore.db.locks import Lock, build_key
+from featurestore.db.poolers import is_pooled
 from featurestore.db.schema.catalog import Column
 from featurestore.errors import FeatureStoreError
 from featurestore.training.relations import table_layout
@@ -35,9 +37,9 @@ class Build:
         return sql.Identifier("engine", self.name)
 
     def try_lock(self, connection: Connection) -> bool:
-        """Lock it for as long as the session lasts."""
-        key = build_key(self.name)
-        return bool(connection.scalar(select(func.pg_try_advisory_lock(int(Lock.BUILD), key))))
+        """Lock it until the transaction ends, unless another build has."""
+        lock = func.pg_try_advisory_xact_lock(int(Lock.BUILD), build_key(self.name))
+        return bool(connection.scalar(select(lock)))
 
     def drop(self, connection: Connection) -> None:
         driver(connection).execute(sql.SQL("DROP TABLE IF EXISTS {}").format(self.table))
@@ -54,7 +56,7 @@ class Build:
 
     @contextmanager
     def unless_stored(self, connection: Connection) -> Iterator[None]:
-        """Undo the block if it stores a chunk again: a worker may die between commit and report."""
+        """Roll the block back if the chunk is stored already, as when a task is run twice."""
         try:
             with driver(connection).transaction():
                 yield
@@ -65,16 +67,31 @@ class Build:
 
 @contextmanager
 def builder(database: Database) -> Iterator[Connection]:
-    """The session that owns a build. Upgrades wait for it, and its locks end with it."""
-    with database.connect() as connection:
+    """The connection that creates and publishes a build. Upgrades wait until the block ends.
+
+    A second connection holds the locks, in a transaction that stays open. Session locks would be
+    simpler, but behind a pooler they would outlive this client.
+    """
+    with database.connect() as holder, database.connect() as owner:
         try:
-            connection.execution_options(isolation_level="READ COMMITTED")
-            with connection.begin():
-                connection.exec_driver_sql("SET idle_session_timeout = 0")
-                connection.execute(select(func.pg_advisory_lock_shared(int(Lock.SCHEMA), 0)))
-            yield connection
+            holder.execution_options(isolation_level="READ COMMITTED")
+            holder.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            holder.execute(select(func.pg_advisory_xact_lock_shared(int(Lock.ALL_BUILDS), 0)))
+            owner.execution_options(isolation_level="READ COMMITTED", lock_holder=holder)
+            if not is_pooled(owner):
+                with owner.begin():
+                    owner.exec_driver_sql("SET idle_session_timeout = 0")
+            yield owner
         finally:
-            connection.invalidate()
+            owner.invalidate()
+            with suppress(DBAPIError):  # If the connection is lost, so are the locks.
+                holder.rollback()
+
+
+def lock_holder(owner: Connection) -> Connection:
+    """The connection that holds the locks for one that `builder` gave."""
+    holder: Connection = owner.get_execution_options()["lock_holder"]
+    return holder
 
 
 @contextmanager
@@ -90,10 +107,10 @@ def building(
     family = f"build_{_digest(set_name)[:12]}_"
     with owner.begin():
         build = Build(f"{family}{_digest(fingerprint or '')[:32]}")
-        resumable = fingerprint is not None and build.try_lock(owner)
+        resumable = fingerprint is not None and build.try_lock(lock_holder(owner))
         while not resumable:
             build = Build(f"build_tmp_{secrets.token_hex(8)}")
-            if build.try_lock(owner):
+            if build.try_lock(lock_holder(owner)):
                 break
         _clear_abandoned(owner, family, build)
         columns = sql.SQL(", ").join(

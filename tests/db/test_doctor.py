@@ -4,7 +4,7 @@ import pytest
 
 from featurestore.db.admin.doctor import examine
 from featurestore.db.driver import driver
-from featurestore.training.build import builder, building
+from featurestore.training.build import builder, building, lock_holder
 from tests.support.databases import changed, command, faults, finish, run
 
 
@@ -35,7 +35,8 @@ def test_a_build_is_a_leftover_only_once_its_session_has_ended(store, url):
 
     with builder(store.database) as owner, building(store.database, owner, "pets", [], 100, "a"):
         assert leftovers() == []
-        run(url, "SELECT pg_terminate_backend(%s, 5000)", [driver(owner).info.backend_pid])
+        holder = driver(lock_holder(owner)).info.backend_pid
+        run(url, "SELECT pg_terminate_backend(%s, 5000)", [holder])
     assert len(leftovers()) == 1
 
 

@@ -5,14 +5,17 @@ import re
 import shutil
 import subprocess
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from sqlalchemy import Connection, text
 
 from featurestore.db.database import Database
+from featurestore.db.driver import driver
 from featurestore.db.locks import Lock
+from featurestore.db.poolers import is_pooled, share_sessions
 from featurestore.db.schema.state import (
     EXTENSIONS,
     SCHEMAS,
@@ -25,11 +28,13 @@ from featurestore.db.schema.upgrade import upgrade
 from featurestore.db.server.binaries import client_program
 from featurestore.db.server.clients import client_environment
 from featurestore.db.urls import url_text
+from featurestore.db.waits import Work, reporting_waits
+from featurestore.downloads.folders import is_windows
 from featurestore.errors import FeatureStoreError, InputError
 from featurestore.outputs import replacing
 
-# Creating an object records what it depends on, so a row of pg_depend that points into our schemas
-# and was not written together with the store's tables is the trace of somebody's later work.
+# Whether nobody has created an object in, or on top of, our schemas since the installation.
+# Creating one adds rows to pg_depend, and their xmin would differ from the installation's.
 _NOTHING_ADDED = f"""
 WITH schemas AS (SELECT oid FROM pg_namespace WHERE nspname IN {SCHEMAS})
 SELECT count(DISTINCT xmin::text) <= 1 FROM pg_depend WHERE refobjid IN (
@@ -48,18 +53,20 @@ def backup(database: Database, path: Path, *, overwrite: bool = False) -> int:
     with database.begin() as connection:
         if not connection.scalar(text("SELECT to_regclass('store.alembic_version')")):
             raise FeatureStoreError(f"{url_text(url)} holds no store. Check the URL.")
-        major = server_major(connection)
+        major, pooled = server_major(connection), is_pooled(connection)
+    if pooled:
+        _require_own_session(database)
     dump = [str(client_program("pg_dump", major)), "--format=custom", "--no-password"]
     # Sets that are still being built can be made again, and must not wait for the backup.
     dump.append("--exclude-table=engine.build_*")
-    with replacing(path) as file:
-        # It holds all that the private server does.
-        os.fchmod(file.fileno(), 0o600)
+    with replacing(path) as file, _reporting_program_waits(database):
+        if not is_windows():  # The file is as private as the database.
+            os.fchmod(file.fileno(), 0o600)
         result = subprocess.run(
-            [*dump, "--file", f"/dev/fd/{file.fileno()}", "--dbname", url_text(url)],
+            [*dump, "--dbname", url_text(url)],
             env=client_environment(url),
-            pass_fds=[file.fileno()],
-            capture_output=True,
+            stdout=file,
+            stderr=subprocess.PIPE,
             errors="replace",
         )
         if result.returncode:
@@ -75,10 +82,11 @@ def restore(database: Database, path: Path) -> None:
     require_known(_format_version(pg_restore, path))
     with database.begin() as connection:
         require_usable_server(connection)
-        opening = _opening(connection)
+        preamble = _preamble(connection)
         _require_same_extension_schemas(connection, pg_restore, path)
     url = database.engine.url
     with (
+        _reporting_program_waits(database),
         tempfile.TemporaryFile() as errors,
         subprocess.Popen(
             [client_program("psql"), "-Xqw", "-v", "ON_ERROR_STOP=1", "--dbname", url_text(url)],
@@ -98,11 +106,12 @@ def restore(database: Database, path: Path) -> None:
         assert script.stdout
         committed = False
         with suppress(BrokenPipeError), psql.stdin:
-            psql.stdin.write(opening.encode())
+            psql.stdin.write(preamble.encode())
             _copy_script(script.stdout, psql.stdin)
             # If anything has failed or been killed, psql's input ends with no COMMIT.
             if script.wait() == 0:
-                psql.stdin.write(b"COMMIT;\n")
+                # Behind a pooler, the script's settings would pass to the next client.
+                psql.stdin.write(b"RESET ALL; COMMIT;\n")
                 committed = True
         if psql.wait() or not committed:
             errors.seek(0)
@@ -113,6 +122,22 @@ def restore(database: Database, path: Path) -> None:
     with database.autocommit() as connection:
         # A dump has no statistics and no visibility map, and queries are slow without them.
         connection.execute(text("VACUUM (ANALYZE)"))
+
+
+def _require_own_session(database: Database) -> None:
+    with database.autocommit() as first, database.autocommit() as second:
+        if share_sessions(first, second):
+            raise FeatureStoreError(
+                "This URL leads to a pooler in transaction mode, where pg_dump would leave its "
+                "settings to other clients. Back up with the server's own host and port."
+            )
+
+
+@contextmanager
+def _reporting_program_waits(database: Database) -> Iterator[None]:
+    """Say so if psql or pg_dump has to wait for a lock during the block."""
+    with database.connect() as idle, reporting_waits(Work(driver(idle), in_program=True)):
+        yield
 
 
 def _require_archive(path: Path) -> None:
@@ -158,11 +183,14 @@ def _require_same_extension_schemas(connection: Connection, pg_restore: Path, pa
             )
 
 
-def _opening(connection: Connection) -> str:
+def _preamble(connection: Connection) -> str:
     """The statements that begin the restore's transaction, and clear an unused store away."""
-    opening = f"BEGIN; SELECT pg_advisory_xact_lock({int(Lock.SCHEMA)}, 0);\n"
+    preamble = "BEGIN;" + "".join(
+        f"SELECT pg_advisory_xact_lock({int(lock)}, 0);\n"
+        for lock in (Lock.ALL_BUILDS, Lock.SCHEMA)
+    )
     if installed_state(connection) is None:
-        return opening
+        return preamble
     tables = text("SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = 'store'")
     added = " WHERE xmin <> (SELECT xmin FROM store.alembic_version)"
     is_unused = f"({_NOTHING_ADDED})" + "".join(
@@ -177,14 +205,14 @@ def _opening(connection: Connection) -> str:
         raise FeatureStoreError(refusal)
     # Checked again under the lock, since a load may have finished in between.
     return (
-        f"{opening}DO $check$ BEGIN IF NOT ({is_unused}) THEN RAISE '{refusal}'; END IF; "
+        f"{preamble}DO $check$ BEGIN IF NOT ({is_unused}) THEN RAISE '{refusal}'; END IF; "
         "END $check$;\n"
         f"SET client_min_messages = warning; DROP SCHEMA {', '.join(SCHEMAS)} CASCADE;\n"
     )
 
 
 def _copy_script(script: IO[bytes], psql: IO[bytes]) -> None:
-    """Pass on pg_restore's script, less what an older server or a lesser role would refuse."""
+    """Copy pg_restore's script, without the lines that an older server or a non-superuser refuses."""
     for line in script:
         if not line.startswith((b"SET transaction_timeout", b"COMMENT ON EXTENSION")):
             psql.write(line)

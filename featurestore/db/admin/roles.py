@@ -4,18 +4,21 @@ import secrets
 from dataclasses import dataclass, field
 
 from psycopg import sql
+from sqlalchemy import Connection
 
 from featurestore.db.database import Database
 from featurestore.db.driver import Driver, driver
 from featurestore.db.locks import Lock, hold
+from featurestore.db.poolers import is_pooled
 from featurestore.db.schema.state import EXTENSIONS, SCHEMAS
 from featurestore.db.server.embedded import LOOPBACK
 from featurestore.db.urls import url_text
 from featurestore.errors import FeatureStoreError, excerpt
 
-# The comment by which a role is known to be one of ours.
+# This comment on a role shows that featurestore made it.
 _MARK = "A reader made by featurestore."
 _MAX_NAME_BYTES = 63
+_OWN_LOGIN = ("user", "passfile", "sslcert", "sslkey")
 
 
 @dataclass(frozen=True)
@@ -41,10 +44,31 @@ def create_reader(database: Database, role: str, timeout: int, reset: bool) -> R
         hold(connection, Lock.SETS)
         _make_login(driver(connection), role, password, timeout, reset)
         _grant_reading(driver(connection), role)
-    url = database.engine.url.set(username=role).difference_update_query(["user"])
-    if database.embedded and (port := database.embedded.port):
-        url = url.set(host=LOOPBACK, port=port, query={})
+        address = tcp_address(connection) if uses_socket(connection) else None
+    url = database.engine.url.set(username=role).difference_update_query(_OWN_LOGIN)
+    if address:
+        url = url.set(host=address[0], port=address[1]).difference_update_query(["host", "port"])
     return Reader(role, password, url_text(url))
+
+
+def uses_socket(connection: Connection) -> bool:
+    return driver(connection).info.host.startswith(("/", "@"))
+
+
+def tcp_address(connection: Connection) -> tuple[str, int] | None:
+    """The host and port at which other programs reach this server, if it has any."""
+    if not uses_socket(connection):
+        info = driver(connection).info
+        return info.host, info.port
+    if is_pooled(connection):
+        return None  # The server behind the pooler may be on another machine.
+    # The number in a socket's name need not be the port that the server listens on.
+    query = "SELECT current_setting('listen_addresses'), current_setting('port')::integer"
+    listed, port = connection.exec_driver_sql(query).one()
+    hosts = [host.strip(' "') for host in listed.split(",") if host.strip()]
+    if {"*", "0.0.0.0", "localhost", LOOPBACK}.intersection(hosts):
+        return LOOPBACK, port
+    return ("::1" if hosts[0] == "::" else hosts[0], port) if hosts else None
 
 
 def _make_login(connection: Driver, role: str, password: str, timeout: int, reset: bool) -> None:
@@ -90,14 +114,14 @@ def _grant_reading(connection: Driver, role: str) -> None:
     ).fetchall()[0]
     if not is_owner:
         raise FeatureStoreError(f"Only the store's owner, {owner}, can give access to it.")
-    borrowed = connection.execute(
+    extension_schemas = connection.execute(
         "SELECT nspname FROM pg_extension JOIN pg_namespace ON pg_namespace.oid = extnamespace "
         "WHERE extname = ANY(%s)",
         [list(EXTENSIONS)],
     ).fetchall()
     statements = sql.SQL(
         "GRANT CONNECT ON DATABASE {database} TO {role}; "
-        "GRANT USAGE ON SCHEMA {schemas}, {borrowed} TO {role}; "
+        "GRANT USAGE ON SCHEMA {schemas}, {extension_schemas} TO {role}; "
         "GRANT SELECT ON ALL TABLES IN SCHEMA {schemas} TO {role}; "
         "ALTER DEFAULT PRIVILEGES FOR ROLE {owner}, CURRENT_USER IN SCHEMA {schemas} "
         "GRANT SELECT ON TABLES TO {role}"
@@ -108,6 +132,8 @@ def _grant_reading(connection: Driver, role: str) -> None:
             role=sql.Identifier(role),
             owner=sql.Identifier(owner),
             schemas=sql.SQL(", ").join(map(sql.Identifier, SCHEMAS)),
-            borrowed=sql.SQL(", ").join(sql.Identifier(name) for (name,) in borrowed),
+            extension_schemas=sql.SQL(", ").join(
+                sql.Identifier(name) for (name,) in extension_schemas
+            ),
         )
     )

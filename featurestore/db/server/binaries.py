@@ -6,9 +6,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from featurestore.downloads.fetching import downloading, from_conda_forge, notices
-from featurestore.downloads.folders import cache_folder
-from featurestore.errors import FeatureStoreError
+from featurestore.downloads.fetching import downloading, from_conda_forge
+from featurestore.downloads.folders import cache_folder, is_windows
+from featurestore.errors import FeatureStoreError, notices
 
 SETTING = "FEATURESTORE_POSTGRES_BIN"
 OLDEST_MAJOR = 15
@@ -37,6 +37,12 @@ def client_program(name: str, at_least: int = NEWEST_MAJOR) -> Path:
     """A program such as psql or pg_dump, downloaded only if the machine has none new enough."""
     if chosen := _chosen(name):
         return chosen
+    if is_windows():
+        if on_path := shutil.which(name):
+            return Path(on_path)
+        raise FeatureStoreError(
+            f"This needs PostgreSQL's {name}. Put its bin folder on PATH, or set {SETTING} to it."
+        )
     major = max(at_least, NEWEST_MAJOR)
     on_path = None if _marker(major).exists() else shutil.which(name)
     if on_path and major_version(Path(on_path)) >= at_least:
@@ -60,13 +66,13 @@ def major_version(program: Path) -> int:
 def _chosen(name: str) -> Path | None:
     if not (folder := os.environ.get(SETTING)):
         return None
-    program = Path(folder).expanduser().absolute() / name
-    if not os.path.isfile(program):
+    # On Windows, `which` adds the .exe.
+    if not (program := shutil.which(name, path=Path(folder).expanduser().absolute())):
         raise FeatureStoreError(
             f"{SETTING} is {folder}, which has no program named {name}. "
             "Set it to PostgreSQL's bin folder, such as /usr/lib/postgresql/17/bin."
         )
-    return program
+    return Path(program)
 
 
 def _marker(major: int) -> Path:

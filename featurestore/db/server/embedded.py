@@ -26,9 +26,9 @@ from sqlalchemy import URL
 
 from featurestore.db.server.binaries import SETTING, major_version, server_programs
 from featurestore.db.server.tuning import ACCESS_RULES, configuration, machine_settings
-from featurestore.downloads.fetching import notices
-from featurestore.downloads.folders import home_folder, is_root, own_folder
-from featurestore.errors import FeatureStoreError
+from featurestore.downloads.fetching import file_lock
+from featurestore.downloads.folders import home_folder, is_root, is_windows, own_folder
+from featurestore.errors import FeatureStoreError, notices
 
 OWNER = "featurestore"
 LOOPBACK = "127.0.0.1"
@@ -49,7 +49,7 @@ class EmbeddedServer:
     def __init__(
         self, home: Path | None = None, settings: Mapping[str, str | int] | None = None
     ) -> None:
-        if os.name != "posix":
+        if is_windows():
             raise FeatureStoreError(
                 "The embedded server runs on Linux and macOS. Install PostgreSQL, and give its "
                 "URL with --db or FEATURESTORE_URL."
@@ -149,8 +149,6 @@ class EmbeddedServer:
 
     @contextmanager
     def _exclusive(self) -> Iterator[None]:
-        from filelock import FileLock
-
         try:
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
             if self._folder.stat().st_uid != os.geteuid():
@@ -159,7 +157,7 @@ class EmbeddedServer:
                     "that user, or set FEATURESTORE_HOME to a folder of your own."
                 )
             self._folder.chmod(0o700)
-            with FileLock(self._folder / "start.lock"):
+            with file_lock(self._folder / "start.lock", "starting or stopping the server"):
                 yield
         except OSError as error:
             raise FeatureStoreError(
