@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from featurestore.cli.common import open_store, say
+from featurestore.cli.training import Overwrite
 
 app = typer.Typer()
 
@@ -18,9 +19,10 @@ def report(
         Path | None,
         typer.Option("--output", "-o", help="The file to write. By default, NAME-report.html."),
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write one self-contained HTML page of charts about a training set."""
-    say(f"Wrote {open_store(context).report(name, output)}.")
+    say(f"Wrote {open_store(context).report(name, output, overwrite=overwrite)}.")
 
 
 @app.command()
@@ -37,7 +39,8 @@ def export_dashboards(
     port: Annotated[
         int | None, typer.Option(help="The store's port as Superset sees it, if that differs.")
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write three dashboards as an Apache Superset import bundle. It holds no password."""
-    open_store(context).export_dashboards(path, reader, host=host, port=port)
+    open_store(context).export_dashboards(path, reader, host=host, port=port, overwrite=overwrite)
     say(f"Wrote {path}. Import it on Superset's Dashboards page, which asks for the password.")

@@ -9,19 +9,18 @@ from featurestore.errors import FeatureStoreError
 
 # A connection may be lost just after its commit.
 _LOST = "The work was done whole or not at all. Check that the server is running, and try again."
-_POOL_FULL = "The pooler had no free connection. Give its pool at least 3, or connect directly."
-# PgBouncer gives all its errors one SQLSTATE.
+# PgBouncer gives all its errors one SQLSTATE, so their text tells them apart.
 _POOLER_STEPS = {
-    "query_wait_timeout": _POOL_FULL,
+    "query_wait_timeout": "The pooler had no free connection. Give its pool at least 3.",
     "transaction blocks not allowed in statement pooling mode": "Use transaction or session mode.",
+    "no such database": "Check the database's name, and that the pooler's settings list it.",
+    "unsupported startup parameter": "The pooler refuses it. Remove it from the URL or PGOPTIONS.",
 }
 
 # A failure to connect has no SQLSTATE, only its text. The first match wins.
 _CONNECTING = {
     "certificate": "Check sslmode and sslrootcert in the URL, and the host's name.",
-    "query_wait_timeout": _POOL_FULL,
-    "no such database": "Check the database's name, and that the pooler's settings list it.",
-    "unsupported startup parameter": "The pooler refuses it. Remove it from the URL or PGOPTIONS.",
+    **_POOLER_STEPS,
     "password": "Check the user name and the password, in the URL, PGPASSWORD or ~/.pgpass.",
     'role "': "Check the user name in the URL.",
     "no encryption": "Add sslmode=require to the URL, or ask the administrator to let you in.",

@@ -1,11 +1,9 @@
 """A Dask cluster as an executor, so that work is spread over it as it is over local cores."""
 
 import pickle
-import secrets
-import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor, Future
+from concurrent.futures import CancelledError, Executor, Future, wait
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -58,16 +56,17 @@ def _connect(address: object) -> "Client":
 
 
 class DaskExecutor(Executor):
-    """Dask runs a task again when its worker dies, so a task must bear being run twice."""
+    """Dask's executor, with clear errors. A task may run twice, if its worker dies."""
 
     def __init__(self, client: "Client") -> None:
         self._client = client
+        self._executor = client.get_executor(pure=False)  # type: ignore[no-untyped-call]
         self._release = _release()
         self._threads, self._counted_at = 0, float("-inf")
 
     @property
     def width(self) -> int:
-        """The tasks that can run at once. Workers may join and leave at any time."""
+        """How many tasks can run at once. Workers may join and leave at any time."""
         if time.monotonic() - self._counted_at > 1:
             try:
                 self._threads = sum(self._client.nthreads().values())
@@ -80,52 +79,41 @@ class DaskExecutor(Executor):
         task = _Task(partial(function, *args, **kwargs), self._release)
         if self._client.status != "running":
             raise _lost()
-        key = f"featurestore-{secrets.token_hex(16)}"
-        return _Pending(self, self._client.submit(task, key=key, pure=False))
+        return _TaskFuture(self, self._executor.submit(task))
 
 
-class _Pending(Future[Any]):
-    """A task on the cluster. Waiting for it ends when no worker is left to run it."""
+class _TaskFuture(Future[Any]):
+    """Dask's future would wait for ever on a cluster without workers. This one gives up."""
 
-    def __init__(self, executor: DaskExecutor, future: Any) -> None:
+    def __init__(self, executor: DaskExecutor, future: Future[Any]) -> None:
         super().__init__()
         self._executor, self._future = executor, future
 
     def cancel(self) -> bool:
-        self._future.release()
-        return True
+        return self._future.cancel()
 
     def result(self, timeout: float | None = None) -> Any:
-        # A thread waits, because even a finished task's result may be lost with its worker.
-        fetching = threading.Thread(target=self._fetch, daemon=True)
-        fetching.start()
-        try:
-            seconds_alone = 0
-            fetching.join(1)
-            while fetching.is_alive():
-                seconds_alone = 0 if self._executor.width else seconds_alone + 1
-                _check_patience(seconds_alone)
-                fetching.join(1)
-        finally:
-            self.cancel()
-        return super().result()
-
-    def _fetch(self) -> None:
         from distributed import KilledWorker
 
         try:
+            seconds = 0
+            while not wait([self._future], timeout=1).done:
+                seconds = 0 if self._executor.width else seconds + 1
+                _check_time_without_workers(seconds)
             succeeded, outcome = self._future.result()
         except CancelledError:
-            succeeded, outcome = False, _lost()
+            raise _lost() from None
         except KilledWorker:
-            succeeded, outcome = False, FeatureStoreError(_KILLED)
-        except BaseException as error:
-            succeeded, outcome = False, error
-        (self.set_result if succeeded else self.set_exception)(outcome)
+            raise FeatureStoreError(_KILLED) from None
+        finally:
+            self.cancel()
+        if not succeeded:
+            raise outcome
+        return outcome
 
 
 class _Task:
-    """A call, sealed. Dask shows a task in its logs, and a call may hold a database's password."""
+    """A pickled call. Dask logs a task's arguments, which may hold a database's password."""
 
     def __init__(self, call: Callable[[], Any], release: tuple[str, str]) -> None:
         import cloudpickle
@@ -135,7 +123,7 @@ class _Task:
         except (pickle.PicklingError, TypeError) as error:
             raise FeatureStoreError(
                 f"The work cannot be sent to Dask's workers: {error}. A group's function must open "
-                "files and connections itself, and not take them from around it."
+                "files and connections itself, and not use ones from an enclosing scope."
             ) from error
 
     def __repr__(self) -> str:
@@ -145,7 +133,7 @@ class _Task:
         try:
             return True, self._unpack()()
         except FeatureStoreError as error:
-            # Raised here, it would take the failed statement, its cause, into the worker's log.
+            # Raising it here would write its cause, the failed statement, to the worker's log.
             return False, error.with_traceback(None)
 
     def _unpack(self) -> Callable[[], Any]:
@@ -167,12 +155,12 @@ def _release() -> tuple[str, str]:
     return package_version(), definitions_checksum()
 
 
-def _check_patience(seconds_alone: int) -> None:
-    if seconds_alone == 3:
+def _check_time_without_workers(seconds: int) -> None:
+    if seconds == 3:
         notices.warning("Waiting for a worker to join the Dask scheduler.")
-    if seconds_alone >= _SECONDS_WITHOUT_WORKERS:
+    if seconds >= _SECONDS_WITHOUT_WORKERS:
         raise FeatureStoreError(
-            f"The Dask scheduler has had no worker for {seconds_alone} seconds. Start some with "
+            f"The Dask scheduler has had no worker for {seconds} seconds. Start some with "
             "`dask worker ADDRESS`, and try again."
         )
 

@@ -25,7 +25,7 @@ def compiled(function: Function) -> Function:
 def map_on_cores(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int | None
 ) -> Iterator[Result]:
-    """`map`, in threads. Unlike Numba's own pool, they survive a fork and yield to Ctrl-C."""
+    """`map`, in threads. Numba's own pool breaks after a fork, and ignores Ctrl-C."""
     if workers is not None and workers < 1:
         raise FeatureStoreError(f"The number of workers must be at least 1, not {workers}.")
     items = list(items)

@@ -1,16 +1,20 @@
 """Spreading work over an executor: this machine's threads or processes, or a cluster's workers."""
 
 import os
+import signal
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice, repeat, takewhile
-from typing import TypeVar
+from multiprocessing import Pipe
+from typing import TYPE_CHECKING, TypeVar
 
 from featurestore.errors import FeatureStoreError
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -26,7 +30,7 @@ def core_count() -> int:
 
 
 def width(executor: Executor) -> int:
-    """The tasks that an executor runs at once. A cluster's may change while it works."""
+    """How many tasks an executor runs at once. For a cluster, this can change at any time."""
     return max(1, getattr(executor, "width", core_count()))
 
 
@@ -36,7 +40,7 @@ def in_order(
     tasks: Iterable[Task],
     look_ahead: int | None = None,
 ) -> Iterator[Result]:
-    """Like `executor.map`, but with at most `look_ahead` tasks drawn and not yet handed on."""
+    """Like `executor.map`, but with at most `look_ahead` tasks submitted and not yet yielded."""
     pending: deque[Future[Result]] = deque()
     try:
         for task in tasks:
@@ -57,7 +61,7 @@ def in_order(
 def in_groups(
     items: Iterable[Task], size: Callable[[Task], int], least: int
 ) -> Iterator[list[Task]]:
-    """Consecutive items, in lists whose sizes add up to at least `least`, but for the last."""
+    """Batches of consecutive items. In all but the last, the sizes sum to `least` or more."""
     group, total = [], 0
     for item in items:
         group.append(item)
@@ -71,7 +75,7 @@ def in_groups(
 
 @contextmanager
 def prefetched(items: Iterator[Result], look_ahead: int) -> Iterator[Iterator[Result]]:
-    """The same items, which a thread draws up to `look_ahead` ahead of their use."""
+    """The same items, read by a background thread up to `look_ahead` items in advance."""
     thread = ThreadPoolExecutor(1)
     try:
         drawn = in_order(thread, lambda _: list(islice(items, 1)), repeat(None), look_ahead)
@@ -86,26 +90,27 @@ def prefetched(items: Iterator[Result], look_ahead: int) -> Iterator[Iterator[Re
 def processes() -> Iterator[Executor]:
     """A worker process for each core. None outlives the block, or this process."""
     # Unlike multiprocessing's workers, loky's do not run the user's script again.
-    from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+    from loky import ProcessPoolExecutor, cpu_count
 
+    workers_end, parents_end = Pipe(duplex=False)
     executor = ProcessPoolExecutor(
         cpu_count(),
-        initializer=_follow_parent,
-        initargs=(os.getpid(),),
+        initializer=_exit_with_parent,
+        initargs=(workers_end,),
         env=dict.fromkeys(_THREAD_LIMITS, "1"),
     )
-    try:
-        yield executor
-    finally:
-        executor.shutdown(kill_workers=True)
+    with workers_end, parents_end:
+        try:
+            yield executor
+        finally:
+            executor.shutdown(kill_workers=True)
 
 
-def _follow_parent(parent: int) -> None:
+def _exit_with_parent(pipe: "Connection") -> None:
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(EOFError, OSError):
+            pipe.recv()  # Nothing is ever sent. The pipe closes when the parent dies.
         os._exit(1)
 
-    # Ctrl-C is then the parent's alone to handle.
-    os.setpgid(0, 0)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
     threading.Thread(target=watch, daemon=True).start()

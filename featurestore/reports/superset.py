@@ -13,7 +13,7 @@ from sqlalchemy import URL, Connection, text
 from featurestore.db.admin.roles import tcp_address, uses_socket
 from featurestore.db.database import Database
 from featurestore.db.driver import driver
-from featurestore.db.server.embedded import LOOPBACK
+from featurestore.db.server.data_directory import LOOPBACK
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.outputs import replacing
 from featurestore.reports.charts import DASHBOARDS, Chart, Dashboard, Filter
@@ -25,7 +25,7 @@ _COLUMNS = """
 SELECT attname, upper(atttypid::regtype::text), col_description(attrelid, attnum)
 FROM pg_attribute WHERE attrelid = CAST(:view AS regclass) AND attnum > 0 ORDER BY attnum
 """
-# What the filters show at first: the newest set, preferably with a model, and a well-attested x.
+# The filters' defaults: the newest set, preferably one with a model, and an x with many paths.
 _FIRST_CHOICES = """
 SELECT s.set_name, (
     SELECT f.feature FROM reports.feature_statistics AS f
@@ -44,7 +44,7 @@ LIMIT 1
 
 
 def write_bundle(
-    database: Database, path: Path, reader: str, host: str | None, port: int | None
+    database: Database, path: Path, reader: str, host: str | None, port: int | None, overwrite: bool
 ) -> None:
     if path.suffix.lower() != ".zip":
         raise FeatureStoreError(f"Superset imports .zip files, and {path} is none. Rename it.")
@@ -56,7 +56,7 @@ def write_bundle(
         for name, content in files.items():
             document = yaml.safe_dump({**content, "version": "1.0.0"}, sort_keys=False)
             bundle.writestr(f"featurestore/{name}.yaml", document)
-    with replacing(path) as file:
+    with replacing(path, "export-dashboards", overwrite=overwrite) as file:
         file.write(archive.getvalue())
 
 
@@ -73,7 +73,7 @@ def _check_reader(connection: Connection, reader: str) -> None:
 
 
 def _reader_url(database: Database, reader: str, host: str | None, port: int | None) -> URL:
-    """Where Superset finds the store. Nothing of our own login carries over."""
+    """Where Superset finds the store. It takes nothing from our own login."""
     with database.connect() as connection:
         info = driver(connection).info
         name = info.dbname

@@ -47,6 +47,7 @@ _SEEDED = ("alembic_version", "feature_groups", "feature_columns", "penn_tags")
 
 def backup(database: Database, path: Path, *, overwrite: bool = False) -> int:
     """Write the whole database as of one moment, while work goes on. Returns the file's size."""
+    # Not even an earlier backup is replaced unasked: it may be the only copy of an older state.
     if os.path.lexists(path) and not (overwrite and path.is_file()):
         raise FeatureStoreError(f"{path} exists. Give another name, or --overwrite for a file.")
     url = database.engine.url
@@ -59,14 +60,13 @@ def backup(database: Database, path: Path, *, overwrite: bool = False) -> int:
     dump = [str(client_program("pg_dump", major)), "--format=custom", "--no-password"]
     # Sets that are still being built can be made again, and must not wait for the backup.
     dump.append("--exclude-table=engine.build_*")
-    with replacing(path) as file, _reporting_program_waits(database):
+    with replacing(path, "backup", overwrite=overwrite) as file, _reporting_program_waits(database):
         if not is_windows():  # The file is as private as the database.
             os.fchmod(file.fileno(), 0o600)
         result = subprocess.run(
-            [*dump, "--dbname", url_text(url)],
+            [*dump, "--file", os.path.abspath(file.name), "--dbname", url_text(url)],
             env=client_environment(url),
-            stdout=file,
-            stderr=subprocess.PIPE,
+            capture_output=True,
             errors="replace",
         )
         if result.returncode:
@@ -185,10 +185,8 @@ def _require_same_extension_schemas(connection: Connection, pg_restore: Path, pa
 
 def _preamble(connection: Connection) -> str:
     """The statements that begin the restore's transaction, and clear an unused store away."""
-    preamble = "BEGIN;" + "".join(
-        f"SELECT pg_advisory_xact_lock({int(lock)}, 0);\n"
-        for lock in (Lock.ALL_BUILDS, Lock.SCHEMA)
-    )
+    locks = (f"pg_advisory_xact_lock({int(lock)}, 0)" for lock in (Lock.ALL_BUILDS, Lock.SCHEMA))
+    preamble = f"BEGIN; SELECT {', '.join(locks)};\n"
     if installed_state(connection) is None:
         return preamble
     tables = text("SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = 'store'")
@@ -212,7 +210,7 @@ def _preamble(connection: Connection) -> str:
 
 
 def _copy_script(script: IO[bytes], psql: IO[bytes]) -> None:
-    """Copy pg_restore's script, without the lines that an older server or a non-superuser refuses."""
+    """Copy pg_restore's script, except what an older server or a non-superuser would refuse."""
     for line in script:
         if not line.startswith((b"SET transaction_timeout", b"COMMENT ON EXTENSION")):
             psql.write(line)

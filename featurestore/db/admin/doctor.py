@@ -24,7 +24,7 @@ from featurestore.errors import FeatureStoreError
 from featurestore.installation import SCHEMA_ROOT, known_revisions, package_version
 
 _EXTRAS = {"dask": "distributed", "embeddings": "onnxruntime", "spacy": "spacy"}
-_LITTLE_ROOM = 1 << 30
+_LOW_DISK_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def examine(target: Target = None) -> list[Finding]:
             if not server.exists():
                 unmade = f"None in {server.home} yet. The first command that needs it makes it."
                 return [*findings, Finding("embedded server", "ok", unmade)]
-            findings.append(_room(server))
+            findings.append(_disk_space(server))
         with unchecked(target) as database:
             findings += _store(database)
     except FeatureStoreError as error:
@@ -62,10 +62,10 @@ def _installation() -> Iterator[Finding]:
     yield Finding("extras", "ok", f"Installed: {', '.join(extras) or 'none'}.")
 
 
-def _room(server: EmbeddedServer) -> Finding:
+def _disk_space(server: EmbeddedServer) -> Finding:
     free = shutil.disk_usage(server.home).free
     detail = f"{free / (1 << 30):,.1f} GB are free in {server.home}."
-    if free < _LITTLE_ROOM:
+    if free < _LOW_DISK_BYTES:
         return Finding("disk", "warning", f"{detail} Free some more before the next load.")
     return Finding("disk", "ok", detail)
 
@@ -89,9 +89,9 @@ def _store(database: Database) -> Iterator[Finding]:
                 faults = list(check.find(connection))
         except FeatureStoreError as error:
             faults = [str(error)]
-        yield from (Finding(check.name, check.gravity, fault) for fault in faults)
+        yield from (Finding(check.name, check.severity, fault) for fault in faults)
         if not faults:
-            yield Finding(check.name, "ok", check.all_is_well)
+            yield Finding(check.name, "ok", check.ok_message)
 
 
 def _server(connection: Connection) -> Iterator[Finding]:
@@ -102,7 +102,7 @@ def _server(connection: Connection) -> Iterator[Finding]:
     for setting, harm in (
         ("fsync", "a power cut can ruin the store"),
         ("full_page_writes", "a power cut can ruin the store"),
-        ("autovacuum", "the room of unloaded sources is not used again"),
+        ("autovacuum", "the disk space of unloaded sources is not reused"),
     ):
         if connection.scalar(text(f"SHOW {setting}")) == "off":
             yield Finding("server", "warning", f"{setting} is off, so {harm}. Turn it on.")

@@ -12,7 +12,7 @@ from featurestore.models import Base, SetVersion, Source
 _FROM_BACKUP = "Restore a backup into a new database."
 
 
-def tables_are_whole(connection: Connection) -> Iterator[str]:
+def check_tables(connection: Connection) -> Iterator[str]:
     query = text(
         "SELECT relname, attname FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid "
         "WHERE relnamespace = 'store'::regnamespace AND NOT attisdropped"
@@ -29,8 +29,8 @@ def tables_are_whole(connection: Connection) -> Iterator[str]:
         yield f"The index {index} is invalid. In SQL, run: REINDEX INDEX {index}"
 
 
-def rows_have_owners(connection: Connection) -> Iterator[str]:
-    """Bulk tables have no foreign keys, so nothing else would notice."""
+def check_orphan_rows(connection: Connection) -> Iterator[str]:
+    """Find rows of a source or set that does not exist. Bulk tables have no foreign keys."""
     for key, owner, kind in (("source_id", Source, "source"), ("set_id", SetVersion, "set")):
         for model in Base.metadata.sorted_tables:
             if key not in model.c or model.c[key].foreign_keys:
@@ -43,7 +43,7 @@ def rows_have_owners(connection: Connection) -> Iterator[str]:
                 )
 
 
-def sets_are_whole(connection: Connection) -> Iterator[str]:
+def check_sets(connection: Connection) -> Iterator[str]:
     sets = select(SetVersion.id, SetVersion.name, SetVersion.version, SetVersion.row_count)
     views = set(
         connection.scalars(text("SELECT viewname FROM pg_views WHERE schemaname = 'training'"))
@@ -62,7 +62,7 @@ def sets_are_whole(connection: Connection) -> Iterator[str]:
             yield f"The training set {name!r} has no view in the training schema. {again}"
 
 
-def nothing_is_left_over(connection: Connection) -> Iterator[str]:
+def check_leftovers(connection: Connection) -> Iterator[str]:
     unclaimed = text(
         "SELECT tablename FROM pg_tables WHERE schemaname = 'engine' "
         "AND tablename ~ '^(build_[a-z0-9_]+|set_[0-9]+)$' "
@@ -81,7 +81,7 @@ def nothing_is_left_over(connection: Connection) -> Iterator[str]:
             )
 
 
-def features_compute(connection: Connection) -> Iterator[str]:
+def check_features(connection: Connection) -> Iterator[str]:
     if not connection.scalar(text("SELECT to_regclass('features.catalog')")):
         yield "features.catalog is missing. Run `featurestore db upgrade`."
     functions = text("SELECT proname FROM pg_proc WHERE pronamespace = 'features'::regnamespace")
@@ -94,14 +94,14 @@ def features_compute(connection: Connection) -> Iterator[str]:
 class Check(NamedTuple):
     name: str
     find: Callable[[Connection], Iterator[str]]
-    all_is_well: str
-    gravity: Literal["warning", "fault"] = "fault"
+    ok_message: str
+    severity: Literal["warning", "fault"] = "fault"
 
 
 CHECKS = (
-    Check("tables", tables_are_whole, "Every table, column and index is in order."),
-    Check("rows", rows_have_owners, "Every row belongs to a known source or set."),
-    Check("training sets", sets_are_whole, "Each has its table, its rows and its view."),
-    Check("leftovers", nothing_is_left_over, "No interrupted build left any.", "warning"),
-    Check("features", features_compute, "They compute."),
+    Check("tables", check_tables, "Every table, column and index is in order."),
+    Check("rows", check_orphan_rows, "Every row belongs to a known source or set."),
+    Check("training sets", check_sets, "Each has its table, its rows and its view."),
+    Check("leftovers", check_leftovers, "No interrupted build left any.", "warning"),
+    Check("features", check_features, "They compute."),
 )

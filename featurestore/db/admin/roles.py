@@ -11,7 +11,7 @@ from featurestore.db.driver import Driver, driver
 from featurestore.db.locks import Lock, hold
 from featurestore.db.poolers import is_pooled
 from featurestore.db.schema.state import EXTENSIONS, SCHEMAS
-from featurestore.db.server.embedded import LOOPBACK
+from featurestore.db.server.data_directory import LOOPBACK
 from featurestore.db.urls import url_text
 from featurestore.errors import FeatureStoreError, excerpt
 
@@ -114,14 +114,14 @@ def _grant_reading(connection: Driver, role: str) -> None:
     ).fetchall()[0]
     if not is_owner:
         raise FeatureStoreError(f"Only the store's owner, {owner}, can give access to it.")
-    extension_schemas = connection.execute(
+    extensions = connection.execute(
         "SELECT nspname FROM pg_extension JOIN pg_namespace ON pg_namespace.oid = extnamespace "
         "WHERE extname = ANY(%s)",
         [list(EXTENSIONS)],
     ).fetchall()
     statements = sql.SQL(
         "GRANT CONNECT ON DATABASE {database} TO {role}; "
-        "GRANT USAGE ON SCHEMA {schemas}, {extension_schemas} TO {role}; "
+        "GRANT USAGE ON SCHEMA {schemas}, {extensions} TO {role}; "
         "GRANT SELECT ON ALL TABLES IN SCHEMA {schemas} TO {role}; "
         "ALTER DEFAULT PRIVILEGES FOR ROLE {owner}, CURRENT_USER IN SCHEMA {schemas} "
         "GRANT SELECT ON TABLES TO {role}"
@@ -132,8 +132,6 @@ def _grant_reading(connection: Driver, role: str) -> None:
             role=sql.Identifier(role),
             owner=sql.Identifier(owner),
             schemas=sql.SQL(", ").join(map(sql.Identifier, SCHEMAS)),
-            extension_schemas=sql.SQL(", ").join(
-                sql.Identifier(name) for (name,) in extension_schemas
-            ),
+            extensions=sql.SQL(", ").join(sql.Identifier(name) for (name,) in extensions),
         )
     )
