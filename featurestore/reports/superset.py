@@ -74,6 +74,9 @@ def _check_reader(connection: Connection, reader: str) -> None:
 
 def _reader_url(database: Database, reader: str, host: str | None, port: int | None) -> URL:
     """Where Superset finds the store. It takes nothing from our own login."""
+    if host is not None and (not host or set(host) & set("/@?# ")):
+        # Not quoted, since it may be a whole URL with a password.
+        raise FeatureStoreError("Give the host as a bare name or address, such as db.example.org.")
     with database.connect() as connection:
         info = driver(connection).info
         name = info.dbname
@@ -86,9 +89,6 @@ def _reader_url(database: Database, reader: str, host: str | None, port: int | N
         )
     if not 0 < port < 65536:
         raise FeatureStoreError(f"{port} is no port. Give a number from 1 to 65535.")
-    if host is not None and (not host or set(host) & set("/@?# ")):
-        # Not quoted, since it may be a whole URL with a password.
-        raise FeatureStoreError("Give the host as a bare name or address, such as db.example.org.")
     options = {"sslmode": sslmode} if sslmode else {}
     return URL.create(
         "postgresql+psycopg2", reader, _PASSWORD_MASK, host or own_host, port, name, options

@@ -119,7 +119,7 @@ def test_a_killed_process_is_resumed_by_default(store, url, monkeypatch):
     monkeypatch.setattr(materialize, "RESUMABLE_ROWS", 131_072)
     script = (
         "import os, sys; from featurestore import FeatureStore\n"
-        "from tests.stores import labelled_pairs\n"
+        "from tests.support.stores import labelled_pairs\n"
         "FeatureStore(sys.argv[1]).materialize('long', labelled_pairs(140_000), groups='lexical',"
         "progress=lambda done, total: done > 50_000 and os.kill(os.getpid(), 9))"
     )

@@ -109,7 +109,7 @@ def test_the_port_needs_a_password_and_closes_at_the_next_stop(embedded):
     with FeatureStore() as store, role_name(store.url) as role:
         with store.database.begin() as connection:
             connection.execute(text("SELECT 1"))
-            with pytest.raises(FeatureStoreError, match="at work"):
+            with pytest.raises(FeatureStoreError, match="is busy"):
                 embedded.start(port)
         assert embedded.start(port)
         assert not embedded.start(port)
