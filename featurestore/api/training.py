@@ -28,7 +28,9 @@ class TrainingMethods(FeatureMethods):
         ppdb_where: str | None = None,
         file_columns: Sequence[str] | str | None = None,
         encoding: str = "utf-8",
-        tagged: bool = False,
+        tagged: bool | None = None,
+        header: bool | None = None,
+        sheet: str | None = None,
         split: str | None = None,
         fractions: Sequence[float] = (0.7, 0.05, 0.25),
         seed: int = 0,
@@ -45,9 +47,12 @@ class TrainingMethods(FeatureMethods):
 
         `pairs`, `val` and `test` are each a file, a DataFrame, an array, a list of tuples or an
         SQLAlchemy query. Instead of `pairs`, name a `table`, give an SQL `query`, or give
-        `ppdb_where`, an SQL condition on store.ppdb_rules. `file_columns`, `encoding` and `tagged`
-        say how to read files. `split` (random, stratified or lexical) assigns the splits from
-        `fractions` and `seed`. `groups` and `columns` choose features, as in `features`.
+        `ppdb_where`, an SQL condition on store.ppdb_rules. `split` (random, stratified or
+        lexical) assigns the splits from `fractions` and `seed`.
+
+        `file_columns` (the command line's --columns), `encoding`, `tagged`, `header` and `sheet`
+        say how to read files. `groups` and `columns` (the command line's --features) choose
+        features, as in `features`.
 
         `scheduler` is a Dask scheduler's address or a Dask client, or `processes` to run Python
         groups in a process for each core. `replicas` are the URLs of streaming replicas to compute
@@ -75,7 +80,7 @@ class TrainingMethods(FeatureMethods):
         given = inputs.gather(
             self.database,
             {key: source for key, source in by_split.items() if source is not None},
-            inputs.FileFormat(file_columns, encoding, tagged),
+            inputs.FileFormat(file_columns, encoding, tagged, header, sheet, wants_labels=True),
         )
         if split is not None:
             given = inputs.with_splits(given, split, fractions, seed)

@@ -35,6 +35,21 @@ Replicas = Annotated[
     list[str] | None,
     typer.Option(metavar="URL", help="A streaming replica to compute on. Repeat it for several."),
 ]
+FileColumns = Annotated[
+    str | None,
+    typer.Option(
+        help="The file's columns, as _,label,x,y (_ skips one) or x=NAME,y=NAME. In Python this "
+        "is file_columns."
+    ),
+]
+Tagged = Annotated[
+    bool | None, typer.Option("--tagged/--no-tagged", help="Whether words are dog/NN or dog-n.")
+]
+Header = Annotated[
+    bool | None,
+    typer.Option("--header/--no-header", help="Whether the first row names the columns."),
+]
+Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet that holds the pairs.")]
 Overwrite = Annotated[
     bool,
     typer.Option("--overwrite", help="Replace the file even if this command did not write it."),
@@ -65,12 +80,11 @@ def materialize(
     ] = None,
     val: Annotated[Path | None, typer.Option(help="The validation pairs.")] = None,
     test: Annotated[Path | None, typer.Option(help="The test pairs.")] = None,
-    columns: Annotated[
-        str | None,
-        typer.Option(help="The files' columns, as _,label,x,y (_ skips one) or x=NAME,y=NAME."),
-    ] = None,
+    columns: FileColumns = None,
     encoding: Encoding = "utf-8",
-    tagged: Annotated[bool, typer.Option("--tagged", help="Words are dog/NN or dog-n.")] = False,
+    tagged: Tagged = None,
+    header: Header = None,
+    sheet: Sheet = None,
     table: Annotated[str | None, typer.Option(help="Take the pairs from this table.")] = None,
     query: Annotated[str | None, typer.Option(help="Take the pairs from this SQL query.")] = None,
     ppdb_where: Annotated[
@@ -86,7 +100,9 @@ def materialize(
     groups: Annotated[
         str | None, typer.Option(help="Groups, with commas. The default, thesis, is the six.")
     ] = None,
-    features: Annotated[str | None, typer.Option(help="Single features, with commas.")] = None,
+    features: Annotated[
+        str | None, typer.Option(help="Single features, with commas. In Python this is columns.")
+    ] = None,
     min_context_count: Annotated[int, typer.Option(help="Occurrences that a context needs.")] = 3,
     min_path_pairs: Annotated[int, typer.Option(help="Training pairs that a path needs.")] = 5,
     python: PythonFiles = None,
@@ -108,6 +124,8 @@ def materialize(
             file_columns=columns,
             encoding=encoding,
             tagged=tagged,
+            header=header,
+            sheet=sheet,
             split=split,
             fractions=fractions,
             seed=seed,
@@ -124,14 +142,23 @@ def materialize(
 
 
 def describe(made: "TrainingSet") -> None:
+    from featurestore.training.inputs import readings
+
     summary = made.summary
     say(
         f"training.{made.name}, version {made.version}: {len(made):,} rows ({made.split_sizes()}), "
         f"{len(made.columns)} dense and {len(made.vocabulary):,} sparse features."
     )
+    for line in readings(made.record.settings.get("input", {})):
+        say(f"  {line}")
     for splits, words in summary.shared_words.items():
         pairs = summary.shared_pairs[splits]
-        say(f"  {splits.replace('/', ' and ')} share {pairs:,} pairs and {words:,} words.")
+        say(
+            f"  {splits.replace('/', ' and ')} share {pairs:,} pairs (in either order) "
+            f"and {words:,} words."
+        )
+    if any(summary.shared_pairs.values()):
+        say("  Shared pairs inflate scores, so `train` also scores without them.")
     if summary.conflicting_pairs:
         example = " | ".join(summary.conflict_examples[0])
         say(f"  Pairs with conflicting labels: {summary.conflicting_pairs:,}, such as {example}.")

@@ -1,7 +1,7 @@
 """Pairs as users hold them in memory, turned into one checked Arrow table."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,19 +9,21 @@ import pyarrow as pa
 
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.readers.pairs.columns import Column, PairProblem, find_roles, pair_table
+from featurestore.readers.pairs.roles import SAMPLE_ROWS, Table, with_label, with_split
 
 _BY_POSITION = {2: ("x", "y"), 3: ("x", "y", "label"), 4: ("x", "y", "tags_x", "tags_y")}
 _SHAPES = "(x, y), (x, y, label) or (x, y, tags_x, tags_y)"
 
 
-def as_pair_table(pairs: Any) -> pa.Table:
+def as_pair_table(pairs: Any, *, labelled: bool = False) -> pa.Table:
     """The string columns x, y, tags_x, tags_y, label and split, one row for each row given.
 
     `pairs` is a DataFrame, an Arrow table, a NumPy array, a dict of columns, or an iterable of
-    tuples or dicts. An error names the row by its position, from 0.
+    tuples or dicts. An error names the row by its position, from 0. With `labelled`, the split
+    and the label are also looked for under unusual names, as in a file.
     """
     try:
-        return pair_table(_columns(pairs))
+        return pair_table(pair_columns(pairs, labelled))
     except PairProblem as error:
         place = "The pairs" if error.row is None else f"Row {error.row} of the pairs (from 0)"
         advice = ""
@@ -33,25 +35,43 @@ def as_pair_table(pairs: Any) -> pa.Table:
         raise FeatureStoreError(f"{place}: {error.problem}.{advice}") from None
 
 
-def _columns(pairs: Any) -> dict[str, Column]:
+def pair_columns(pairs: Any, labelled: bool = False) -> dict[str, Column]:
+    """The unchecked columns of pairs, by role. Raises PairProblem."""
     if isinstance(pairs, list | tuple):
+        if labelled and pairs and all(isinstance(row, Mapping) for row in pairs):
+            keys = pairs[0].keys()
+            if all(row.keys() == keys for row in pairs):
+                return _from_named({key: [row[key] for row in pairs] for key in keys}, labelled)
         return _from_rows(pairs)
     if isinstance(pairs, pa.Table | pa.RecordBatch):
-        return {role: pairs.column(at) for role, at in _roles(pairs.column_names).items()}
+        return _chosen(pairs.column_names, pairs.column, labelled)
     if hasattr(pairs, "iloc") and pairs.ndim == 2:
-        roles = _roles(list(pairs.columns))
-        return {role: _from_series(pairs.iloc[:, at]) for role, at in roles.items()}
+        return _chosen(list(pairs.columns), lambda at: _from_series(pairs.iloc[:, at]), labelled)
     if isinstance(pairs, np.ndarray):
         if pairs.dtype.names:
-            return _from_named({name: pairs[name].tolist() for name in pairs.dtype.names})
+            return _from_named({name: pairs[name].tolist() for name in pairs.dtype.names}, labelled)
         return _from_rows(pairs.tolist() if pairs.ndim else [pairs.item()])
     if isinstance(pairs, Mapping):
-        return _from_named(pairs)
+        return _from_named(pairs, labelled)
     if hasattr(pairs, "__arrow_c_stream__") and hasattr(pairs, "schema"):
-        return _columns(pa.table(pairs))
+        return pair_columns(pa.table(pairs), labelled)
     if isinstance(pairs, str | bytes | os.PathLike) or not isinstance(pairs, Iterable):
         raise PairProblem(f"expected a DataFrame or a list of pairs, found {excerpt(pairs)}")
     return _from_rows(list(pairs))
+
+
+def _chosen(
+    names: Sequence[object], column: Callable[[int], Column], labelled: bool
+) -> dict[str, Column]:
+    def sample(at: int) -> list[Any]:
+        values = column(at)[:SAMPLE_ROWS]
+        return list(values.to_pylist() if hasattr(values, "to_pylist") else values)
+
+    roles = _roles(names)
+    if labelled:
+        table = Table(list(map(str, names)), column, sample)
+        roles = with_label(table, with_split(table, roles))
+    return {role: column(at) for role, at in roles.items()}
 
 
 def _roles(names: Sequence[object]) -> dict[str, int]:
@@ -73,17 +93,18 @@ def _from_series(series: Any) -> Column:
     return series.tolist()
 
 
-def _from_named(columns: Mapping[Any, Any]) -> dict[str, Column]:
+def _from_named(columns: Mapping[Any, Any], labelled: bool) -> dict[str, Column]:
     given = list(columns.values())
-    chosen = {role: given[at] for role, at in _roles(list(columns)).items()}
-    if any(isinstance(column, str) or not hasattr(column, "__len__") for column in chosen.values()):
-        raise PairProblem("a dict must hold whole columns. Put a single pair in a list")
+
+    def column(at: int) -> Column:
+        if isinstance(given[at], str) or not hasattr(given[at], "__len__"):
+            raise PairProblem("a dict must hold whole columns. Put a single pair in a list")
+        return given[at] if isinstance(given[at], pa.Array | pa.ChunkedArray) else list(given[at])
+
+    chosen = _chosen(list(columns), column, labelled)
     if len(set(map(len, chosen.values()))) > 1:
         raise PairProblem("the columns differ in length")
-    return {
-        role: column if isinstance(column, pa.Array | pa.ChunkedArray) else list(column)
-        for role, column in chosen.items()
-    }
+    return chosen
 
 
 def _from_rows(rows: Sequence[Any]) -> dict[str, Column]:

@@ -18,11 +18,9 @@ import pyarrow.compute as pc
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.outputs import replacing
 from featurestore.readers.files import PathLike
+from featurestore.readers.pairs.columns import PLAIN_NUMBER, escape_formulas
 
 _MATRIX_ROWS = 10_000
-_NUMBER = r"^[-+]?\d+(\.\d+)?([eE][-+]?\d{1,2})?$"
-# Apostrophes already in front get one more, so that the escape can be undone.
-_FORMULA = r"^'*([\t\r\n]|[\s\pZ]*[-=+@＝＋－＠])"
 
 
 class Exportable(Protocol):
@@ -50,7 +48,7 @@ def export(
     writers: dict[str, Callable[[Exportable, str | None, IO[bytes]], int]] = {
         ".parquet": _write_parquet,
         ".csv": _write_csv,
-        # Values wait beside the file, since the temporary folder may be held in memory.
+        # Temporary files go beside the output, since the temporary folder may be held in memory.
         ".npz": partial(_write_npz, folder=Path(os.path.realpath(target)).parent),
         ".svm": _write_svm,
     }
@@ -107,19 +105,12 @@ def _write_csv(source: Exportable, split: str | None, file: IO[bytes]) -> int:
 
 
 def _not_formulas(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Put an apostrophe before text that a spreadsheet would run."""
-    if column.type not in (pa.string(), pa.large_string()):
-        return column
-    text = column.cast(pa.string())
-    formula = pc.match_substring_regex(text, _FORMULA)
-    if not pc.any(formula).as_py():
-        return text
-    formula = pc.and_not(formula, pc.match_substring_regex(text, _NUMBER))
-    return pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+    is_text = column.type in (pa.string(), pa.large_string())
+    return escape_formulas(column.cast(pa.string())) if is_text else column
 
 
 def _write_npz(source: Exportable, split: str | None, file: IO[bytes], folder: Path) -> int:
-    """SciPy's own layout, with more arrays beside it that `load_npz` passes over."""
+    """SciPy's own layout, with more arrays beside it that `load_npz` ignores."""
     names = [*source.columns, *source.vocabulary]
     kinds: dict[str, np.dtype[Any]] = {
         "data": np.dtype(np.float64),
@@ -130,7 +121,7 @@ def _write_npz(source: Exportable, split: str | None, file: IO[bytes], folder: P
     }
     lengths = [np.zeros(1, np.int32)]
     with ExitStack() as stack:
-        # An array's header gives its length, so the values wait on disk until that is known.
+        # An array's header gives its length, so values are spooled to disk until it is known.
         spools = {key: stack.enter_context(tempfile.TemporaryFile(dir=folder)) for key in kinds}
         for batch, matrix in _matrices(source, split):
             texts = (batch[key].fill_null("").to_numpy() for key in ("label", "split"))
@@ -178,7 +169,7 @@ def _npy_member(archive: zipfile.ZipFile, key: str, kind: np.dtype[Any], size: i
 def _write_svm(source: Exportable, split: str | None, file: IO[bytes]) -> int:
     names = [*source.columns, *source.vocabulary]
     labels = pa.array(source.labels, pa.string())
-    numeric = pc.all(pc.match_substring_regex(labels, _NUMBER)).as_py()
+    numeric = pc.all(pc.match_substring_regex(labels, PLAIN_NUMBER)).as_py()
     numeric = numeric and len(set(map(float, source.labels))) == len(labels)
     targets = labels if numeric else pa.array(np.arange(len(labels))).cast(pa.string())
     comments = {

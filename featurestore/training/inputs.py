@@ -15,8 +15,9 @@ from featurestore.db.driver import driver
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.features.pair_input import as_pair_table
 from featurestore.features.retrieval import row_place
-from featurestore.readers.pairs.columns import PAIR_COLUMNS, PAIR_SCHEMA
-from featurestore.readers.pairs.files import read_pairs
+from featurestore.readers.pairs.columns import PAIR_COLUMNS, PAIR_SCHEMA, SPLITS
+from featurestore.readers.pairs.files import read_pair_file
+from featurestore.readers.pairs.roles import FileFormat as FileFormat
 from featurestore.training.splits import assign_splits
 
 _ROWS_PER_FETCH = 50_000
@@ -31,11 +32,10 @@ class GivenPairs:
     description: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class FileFormat:
-    columns: Sequence[str] | str | None = None
-    encoding: str = "utf-8"
-    tagged: bool = False
+def readings(description: Mapping[str, Any]) -> list[str]:
+    """One line for each file in a description of inputs, on how it was read."""
+    files = (description.get(split, {}) for split in SPLITS)
+    return [f"Read {file['file']}: {file['read_as']}." for file in files if "read_as" in file]
 
 
 @dataclass(frozen=True)
@@ -110,24 +110,29 @@ def with_splits(
 
 def _read(database: Database, source: Any, form: FileFormat) -> GivenPairs:
     if isinstance(source, str | os.PathLike):
-        columns = form.columns.split(",") if isinstance(form.columns, str) else form.columns
-        rows = read_pairs(source, columns=columns, encoding=form.encoding, tagged=form.tagged)
-        lines = rows["line"]
+        file = read_pair_file(source, form)
+        lines = file.table["line"]
         name = Path(source).name.encode(errors="replace").decode()
         return GivenPairs(
-            rows.select(PAIR_COLUMNS), lambda row: f"{source}, line {lines[row]}", {"file": name}
+            file.table.select(PAIR_COLUMNS),
+            lambda row: f"{source}, line {lines[row]}",
+            {"file": name, "read_as": file.reading},
         )
     if isinstance(source, FromClause) or hasattr(source, "__table__"):
         source = select(source)
     if isinstance(source, Query | Executable):
         with database.begin() as connection:
-            table = _fetch(connection, source)
+            table = _fetch(connection, source, form.wants_labels)
         written = source.text if isinstance(source, Query) else str(source)
         return GivenPairs(table, row_place, {"query": written})
-    return GivenPairs(as_pair_table(source), row_place, {"object": type(source).__name__})
+    return GivenPairs(
+        as_pair_table(source, labelled=form.wants_labels),
+        row_place,
+        {"object": type(source).__name__},
+    )
 
 
-def _fetch(connection: Connection, query: Query | Executable) -> pa.Table:
+def _fetch(connection: Connection, query: Query | Executable, labelled: bool) -> pa.Table:
     # A cursor takes one statement only, and the transaction lets it change nothing.
     driver(connection).execute("SET TRANSACTION READ ONLY")
     if isinstance(query, Query):
@@ -138,7 +143,8 @@ def _fetch(connection: Connection, query: Query | Executable) -> pa.Table:
         raise FeatureStoreError(f"The query gives two columns named {min(repeated)}. Keep one.")
     for rows in result.partitions():
         try:
-            tables.append(as_pair_table(dict(zip(names, zip(*rows, strict=True), strict=True))))
+            columns = dict(zip(names, zip(*rows, strict=True), strict=True))
+            tables.append(as_pair_table(columns, labelled=labelled))
         except FeatureStoreError as error:
             skipped = sum(map(len, tables))
             where = f", after its first {skipped:,} rows" if skipped else ""

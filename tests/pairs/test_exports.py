@@ -9,8 +9,10 @@ from scipy.sparse import load_npz
 from sklearn.datasets import load_svmlight_file
 
 from featurestore import FeatureStoreError
+from featurestore.readers.pairs.files import read_pairs
 from featurestore.training.exports import export
 from featurestore.training.matrix import to_csr
+from tests.support.pair_files import triples
 
 TRAIN = [("=cmd()", "-ing", "@odd"), ("null", "'=a", "false"), ("-1", 'crème "x"', None)]
 TEST = [("null", "unseen", "false")]
@@ -53,6 +55,21 @@ def test_no_word_in_a_csv_is_a_formula(stored, tmp_path):
         ("-1", 'crème "x"', ""),
     ]
     assert list(rows[0])[7:] == stored.columns
+
+
+def test_a_csv_export_reads_back_as_it_was(stored, tmp_path):
+    stored.export(tmp_path / "a.csv")
+    assert triples(read_pairs(tmp_path / "a.csv")) == TRAIN + TEST
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.csv", "a.npz", "a.svm"])
+def test_an_export_replaces_its_own_file_until_that_is_edited(stored, tmp_path, name):
+    path = tmp_path / name
+    assert (stored.export(path), stored.export(path, "test")) == (4, 1)
+    path.write_bytes(edited := path.read_bytes() + b"\n")
+    with pytest.raises(FeatureStoreError, match="--overwrite"):
+        stored.export(path)
+    assert path.read_bytes() == edited
 
 
 @pytest.mark.parametrize("split", [None, "test"])

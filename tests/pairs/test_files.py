@@ -2,8 +2,8 @@ import csv
 import gzip
 import io
 import json
+from pathlib import Path
 
-import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from featurestore.errors import FeatureStoreError, InputError
 from featurestore.readers.pairs import grids
 from featurestore.readers.pairs.files import read_pairs
+from tests.support.pair_files import triples, workbook
 
 ROWS = [
     ("otter", "mammal", "hyper"),
@@ -31,10 +32,6 @@ def written(rows, **dialect):
     return text.getvalue()
 
 
-def triples(table):
-    return list(zip(*(table[name].to_pylist() for name in HEADER), strict=True))
-
-
 @pytest.fixture
 def read(tmp_path):
     def read(content, name="pairs.tsv", **options):
@@ -43,17 +40,6 @@ def read(tmp_path):
         return read_pairs(path, **options)
 
     return read
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    content = io.BytesIO()
-    book.save(content)
-    return content.getvalue()
 
 
 SAVED = {
@@ -79,6 +65,11 @@ SAVED = {
     "pandas.csv": pd.DataFrame(ROWS, columns=HEADER).to_csv(),
     "zipped.tsv.gz": gzip.compress(TSV.encode()),
     "objects.jsonl": "\n".join(json.dumps(dict(zip(HEADER, row, strict=True))) for row in ROWS),
+    "pretty.json": json.dumps([dict(zip(HEADER, row, strict=True)) for row in ROWS], indent=1),
+    "headed-arrays.jsonl": "\n".join(map(json.dumps, [HEADER, *ROWS])),
+    "range.csv": pd.DataFrame(ROWS).to_csv(),
+    "r.txt": written([("V1", "V2", "V3"), *ROWS], delimiter=" ", quoting=csv.QUOTE_ALL),
+    "category.csv": written([("source", "target", "category"), *ROWS]),
     "arrays.jsonl": "\n".join(map(json.dumps, ROWS)),
     "frame.parquet": pd.DataFrame(ROWS, columns=["W1", "W2", "rel"], dtype="category").to_parquet(),
     "book.xlsx": workbook(notes=[["About these"]], pairs=[["Title"], [], HEADER, *ROWS]),
@@ -156,7 +147,7 @@ def test_tags_on_request(read):
         "tags_x": ["NN", "DT CC"],
         "tags_y": ["VB", "NN"],
     }
-    assert read(text)["x"][0].as_py() == "otter/NN"
+    assert read(text, tagged=False)["x"][0].as_py() == "otter/NN"
     with pytest.raises(InputError, match=r"line 3: expected a tagged word.*'and/or'"):
         read(text + "and/or\tb-n\n", tagged=True)
 
@@ -176,11 +167,12 @@ REFUSED = [
     ("a.csv", 'a,b,l\n"c,d,l\ne,f,l\n', "line 2: a quoted cell does not end"),
     ("a.csv", 'a,b,l\n",d,l\n",f,l\n', "line 2: a quoted cell does not end"),
     ("a.csv", "a,b;c\nd,e;f\n", "the separator could be"),
-    ("a.txt", "a b l\n", "expected tabs, commas or semicolons"),
+    ("a.txt", "a\nb\n", "expected tabs or commas"),
+    ("a.txt", "a b l\nc d e l\nf g l\n", "line 2: expected 3 columns"),
     ("a.tsv", "5\tl\ta\tb\n", "4 columns and no known header.*--columns"),
     ("a.tsv", "1\ta\tb\n2\tc\td\n", "do not look like x, y and a label"),
     ("a.tsv", "".join(f"l\ta\tb{n}\n" for n in range(60)), "do not look like x, y and a label"),
-    ("a.tsv", "left\tright\tmean\n" + "a\tb\t1.5\n" * 9, "looks like a header"),
+    ("a.tsv", "links\trechts\tmittel\n" + "a\tb\t1.5\n" * 9, "--header or --no-header"),
     ("a.tsv", "w2\trelation\na\tl\n", "line 1: expected columns named x and y"),
     ("a.tsv", "w1\tw2\trel\tclass\na\tb\tc\td\n", "'rel' and 'class' could each be label"),
     ("a.tsv", "w1\tw2\na\tb\nw1\tw2\n", "line 3: this repeats the header"),
@@ -193,8 +185,8 @@ REFUSED = [
     ("a.jsonl", '{"x": "a\\u0000", "y": "b"}', "line 1: x has a NUL"),
     ("a.jsonl", '{"x": "a", "y": "b"}\n{"x": ', "line 2: expected one JSON value"),
     ("a.jsonl", "[" * 100_000, "line 1: expected one JSON value"),
-    ("a.xlsx", workbook(a=[["a", "b"], ["#NAME?", "c"]]), "line 2: x is the spreadsheet's error"),
-    ("a.xlsx", workbook(train=ROWS, test=ROWS), "sheets 'train' and 'test'"),
+    ("a.xlsx", workbook(a=[["a", "b"], ["#NAME?", "c"]]), "line 2: .* spreadsheet's error"),
+    ("a.xlsx", workbook(a=ROWS, b=[HEADER, *ROWS]), "sheets 'a' and 'b'.*--sheet"),
     ("a.xlsx", TSV, "not a readable .xlsx"),
     ("a.parquet", TSV, "not a readable Parquet"),
     ("a.xls", TSV, "Save it as .xlsx"),
@@ -239,13 +231,25 @@ def test_any_text_gives_pairs_or_our_own_error(read, text, name, columns):
     assert all(table["x"].to_pylist() + table["y"].to_pylist())
 
 
+# By folder: the option that a file needs, and where x, y and the label are.
+SHARED_LAYOUTS = {
+    "phrasis": ("_,label,x,y", (2, 3, 1)),
+    "ppdb-ratings": ("label,_,x,y", (2, 3, 0)),
+    "simlex": (None, (0, 1, 3)),
+}
+
+
 def test_every_shared_pair_file_loads_whole(shared):
-    for path in sorted(shared.glob("pairs/*/*")):
-        phrasis = path.parent.name == "phrasis"
-        table = read_pairs(path, columns=["_", "label", "x", "y"] if phrasis else None)
-        cells = [line.split("\t") for line in path.read_text("utf-8").splitlines()]
-        order = (2, 3, 1) if phrasis else (0, 1, 2)
-        assert triples(table) == [tuple(row[at].strip() for at in order) for row in cells]
+    for path in sorted(filter(Path.is_file, shared.glob("pairs/**/*"))):
+        columns, order = SHARED_LAYOUTS.get(path.parent.name, (None, (0, 1, 2)))
+        if columns:
+            with pytest.raises(InputError, match="--columns"):
+                read_pairs(path)
+        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        rows = [line.decode().split("\t") for line in data.splitlines()]
+        rows = rows[1:] if rows[0][0] in ("x", "word1") else rows
+        expected = [tuple(row[at].strip() for at in order) for row in rows]
+        assert triples(read_pairs(path, columns=columns)) == expected
 
 
 def test_sick_loads_with_its_own_header(shared):

@@ -27,23 +27,29 @@ Column: TypeAlias = Any
 class PairProblem(Exception):
     """Something is wrong with pairs. The caller knows where they came from, and says so."""
 
-    def __init__(self, problem: str, row: int | None = None) -> None:
-        super().__init__(problem, row)
-        self.problem, self.row = problem, row
+    def __init__(self, problem: str, row: int | None = None, line: int | None = None) -> None:
+        super().__init__(problem, row, line)
+        self.problem, self.row, self.line = problem, row, line
 
 
-_SIDE = "(w|word|phrase|term|lemma|concept|text|s|sent|sentence)"
+_SIDE = "(w|word|phrase|term|lemma|concept|text|s|sent|sentence|string|question|entity|item)"
 _USUAL_NAMES = {
-    "x": re.compile(f"x|{_SIDE}[1ax]|premise"),
-    "y": re.compile(f"y|{_SIDE}[2by]|hypothesis"),
+    "x": re.compile(f"x|{_SIDE}[1ax]|1{_SIDE}|premise"),
+    "y": re.compile(f"y|{_SIDE}[2by]|2{_SIDE}|hypothesis"),
     "tags_x": re.compile("(tags?|pos)[1ax]|x(tags?|pos)"),
     "tags_y": re.compile("(tags?|pos)[2by]|y(tags?|pos)"),
     "label": re.compile("(gold|entailment|relation)?labels?|rel|relation(ship|type)?|class|gold"),
     "split": re.compile("(data)?split|partition|semevalset"),
 }
-_SPLIT_NAMES = {name: name for name in (*SPLITS, UNUSED)} | dict.fromkeys(
-    ("dev", "valid", "validation", "trial"), "val"
-)
+SPLIT_NAMES = {
+    **{name: name for name in (*SPLITS, UNUSED)},
+    **dict.fromkeys(("dev", "development", "valid", "validation", "trial"), "val"),
+    "training": "train",
+    "testing": "test",
+}
+# Text that a spreadsheet would run. Apostrophes in front of it count, so the escape can be undone.
+_FORMULA = r"'*(?:[\t\r\n]|[\s\pZ]*[-=+@＝＋－＠])"
+PLAIN_NUMBER = r"^[-+]?\d+(\.\d+)?([eE][-+]?\d{1,2})?$"
 
 
 def name_key(name: object) -> str:
@@ -74,8 +80,11 @@ def find_roles(names: Sequence[object]) -> dict[str, int]:
     return roles
 
 
-def pair_table(columns: Mapping[str, Column]) -> pa.Table:
-    """Check columns, of which x and y are required, and return all six as text."""
+def pair_table(columns: Mapping[str, Column], *, keep_empty: bool = False) -> pa.Table:
+    """Check columns, of which x and y are required, and return all six as text.
+
+    With `keep_empty`, a missing x or y becomes "" and is no error.
+    """
     absent = pa.nulls(len(columns["x"]), pa.string())
     arrays = []
     for role in PAIR_COLUMNS:
@@ -85,7 +94,9 @@ def pair_table(columns: Mapping[str, Column]) -> pa.Table:
         text = as_text(columns[role], role)
         _refuse_nul(text, role)
         trimmed = pc.utf8_trim_whitespace(text)
-        if role in ("x", "y"):
+        if role in ("x", "y") and keep_empty:
+            arrays.append(text.fill_null(""))
+        elif role in ("x", "y"):
             _require_phrases(trimmed, role)
             arrays.append(text)
         else:
@@ -135,6 +146,20 @@ def scalar_text(value: object) -> str:
     return str(value).removesuffix(".0")
 
 
+def escape_formulas(text: Column) -> Column:
+    """Put an apostrophe before text that a spreadsheet would run."""
+    formula = pc.match_substring_regex(text, f"^{_FORMULA}")
+    if not pc.any(formula).as_py():
+        return text
+    formula = pc.and_not(formula, pc.match_substring_regex(text, PLAIN_NUMBER))
+    return pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+
+
+def unescape_formulas(text: Column) -> Column:
+    """Undo `escape_formulas`."""
+    return pc.replace_substring_regex(text, f"^'({_FORMULA})", r"\1", max_replacements=1)
+
+
 def _label(text: str) -> str:
     if len(text) > MAX_LABEL_LENGTH:
         raise PairProblem(
@@ -164,7 +189,7 @@ def _cell_text(value: object, role: str, row: int) -> str | None:
 
 
 def _refuse_nul(text: pa.Array, role: str) -> None:
-    # A slice shares its buffer with other rows, so a hit there is only a reason to look.
+    # Searching the buffer is fast, but a slice shares it with other rows, so a hit is confirmed.
     data = text.buffers()[2]
     if data is not None and b"\0" in data.to_pybytes():
         row = pc.index(pc.match_substring(text, "\0"), True).as_py()
@@ -190,6 +215,6 @@ def _split_names(splits: pa.Array) -> pa.Array:
 def split_name(name: str) -> str:
     """train, val, test or unused, from any of their usual spellings."""
     try:
-        return _SPLIT_NAMES[name.lower()]
+        return SPLIT_NAMES[name.lower()]
     except KeyError:
         raise PairProblem(f"the split must be train, val or test, not {excerpt(name)}") from None

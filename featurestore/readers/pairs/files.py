@@ -1,193 +1,206 @@
-"""Pair files as people save them: TSV, CSV, JSON Lines, Parquet and Excel workbooks."""
+"""Pair files as people save them: delimited text, JSON, Parquet and Excel workbooks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from urllib.parse import unquote
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from featurestore.errors import InputError, excerpt
-from featurestore.readers.files import Block, PathLike, open_bytes
-from featurestore.readers.pairs import grids
+from featurestore.readers.delimiters import DELIMITER_NAMES
+from featurestore.readers.files import PathLike, find_files
+from featurestore.readers.pairs import grids, records, tags, workbooks
 from featurestore.readers.pairs.columns import (
-    Column,
+    PAIR_COLUMNS,
+    SPLIT_NAMES,
     PairProblem,
-    map_distinct,
+    as_text,
     pair_table,
-    scalar_text,
+    unescape_formulas,
 )
-from featurestore.readers.pairs.layout import ColumnChoice, find_header, locate_pairs
+from featurestore.readers.pairs.layout import NO_PAIRS, Layout, lay_out
+from featurestore.readers.pairs.roles import ColumnChoice, FileFormat, Table, assign_roles, listing
 
-# The columns by role, and each row's line.
-_Found: TypeAlias = tuple[dict[str, Column], grids.Integers]
+_PARQUET = (".parquet", ".pq")
+_NLI_LABELS = {"entailment", "neutral", "contradiction"}
 
-_NO_PAIRS = "this file has no pairs"
-_SHEET_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!")
-_LETTER_TAGS = {"n": "NN", "v": "VB", "j": "JJ", "a": "JJ", "r": "RB"}
-_PENN_TAG = re.compile(
-    r"NNP?S?|VB[DGNPZ]?|(JJ|RB)[RS]?|(PRP|WP)\$?|CC|CD|[PW]?DT|EX|FW|IN|LS|MD|POS|RP|SYM|TO|UH|WRB"
-    r"|HYPH|NFP|ADD|AFX|GW|XX|-[LR]RB-|``|''|[.,:$#()]"
-)
+
+@dataclass(frozen=True)
+class PairFile:
+    """A file's pairs, with the `line` of each, and one sentence on how it was read."""
+
+    table: pa.Table
+    reading: str
 
 
 def read_pairs(
     path: PathLike,
     *,
-    columns: Sequence[str] | None = None,
+    columns: Sequence[str] | str | None = None,
     encoding: str = "utf-8",
-    tagged: bool = False,
+    tagged: bool | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
 ) -> pa.Table:
-    """A file's pairs, in order: x, y, tags_x, tags_y, label and split as text, and the `line`.
+    """A labelled file's x, y, tags_x, tags_y, label and split as text, and each pair's `line`."""
+    form = FileFormat(columns, encoding, tagged, header, sheet, wants_labels=True)
+    return read_pair_file(path, form).table
 
-    `columns` gives roles by position, `["_", "label", "x", "y"]`, or by a header's names,
-    `["x=left", "y=right"]`. With `tagged`, words are written `dog/NN` or `dog-n`.
-    """
+
+def read_pair_file(path: PathLike, form: FileFormat) -> PairFile:
+    """Read a file, or a folder of Parquet files. An ambiguous one stops with the option to give."""
     file = Path(path)
+    name = Path(file.name.lower())
+    suffix = Path(name.stem).suffix if name.suffix in grids.COMPRESSED else name.suffix
+    with _naming(file):
+        if suffix in (".xlsx", ".xlsm"):
+            return _read_workbook(file, form)
+        if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
+            raise PairProblem(f"{suffix} files cannot be read. Save it as .xlsx or .csv")
+        if file.is_dir():
+            return _read_folder(file, form)
+        if suffix in _PARQUET:
+            return _from_records(*records.ParquetReader().table(file, {}), form, "Parquet")
+        blocks = grids.read_text(file, form.encoding)
+        if suffix in (".jsonl", ".ndjson", ".json") or (
+            blocks and re.match(r'\s*\{\s*"[^"\t]*"\s*:', blocks[0].text)
+        ):
+            found = records.read_json(file, blocks)
+            if isinstance(found, grids.Grid):
+                return _from_layout(lay_out(found, form, even=True), form, "JSON arrays")
+            return _from_records(*found, form, "JSON")
+        grid, delimiter = grids.delimited_grid(file, blocks)
+        kind = f"{DELIMITER_NAMES[delimiter].removeprefix('a ')}-separated"
+        return _from_layout(lay_out(grid, form, even=True), form, kind)
+
+
+@contextmanager
+def _naming(path: Path, prefix: str = "") -> Iterator[None]:
     try:
-        found, lines = _read_columns(file, ColumnChoice(columns), encoding)
+        yield
     except PairProblem as error:
-        raise InputError(file, None, error.problem) from None
+        raise InputError(path, error.line, prefix + error.problem) from None
+
+
+def _from_layout(layout: Layout, form: FileFormat, kind: str) -> PairFile:
+    return _pairs(layout.table, layout.roles, layout.rows.lines, form, [kind, *layout.remarks])
+
+
+def _from_records(table: Table, lines: grids.Integers, form: FileFormat, kind: str) -> PairFile:
     if not len(lines):
-        raise InputError(file, None, _NO_PAIRS)
+        raise PairProblem(NO_PAIRS)
+    roles = assign_roles(table, ColumnChoice(form.columns), wants_labels=form.wants_labels)
+    return _pairs(table, roles, lines, form, [kind])
+
+
+def _pairs(
+    source: Table, roles: dict[str, int], lines: grids.Integers, form: FileFormat, facts: list[str]
+) -> PairFile:
+    """Check the columns that have roles, and describe them."""
+    used = [f"{role} = {source.title(roles[role])}" for role in PAIR_COLUMNS if role in roles]
+    remarks = [", ".join(facts), ", ".join(used if "label" in roles else [*used, "no label"])]
+    if ignored := [source.title(n) for n in range(len(source.names)) if n not in roles.values()]:
+        remarks.append(f"ignored {listing(ignored)}")
     try:
-        table = pair_table(found)
+        columns = {role: source.column(position) for role, position in roles.items()}
+        if source.names[0] == "row_id" and not source.keyed:  # One of our own CSV exports.
+            columns = {role: unescape_formulas(as_text(c, role)) for role, c in columns.items()}
+        table = pair_table(columns, keep_empty=form.keep_empty)
         for side in "xy":
-            phrases = pc.utf8_trim_whitespace(table[side])
-            table = table.set_column(table.schema.get_field_index(side), side, phrases)
-            if tagged:
-                table = _take_tags(table, side)
+            table = _with_column(table, side, pc.utf8_trim_whitespace(table[side]))
+        if form.tagged:
+            table = tags.take_tags(table)
+            remarks.append("tags taken from the words")
+        elif form.tagged is None and "tags_x" not in roles:
+            tags.refuse_tagged_words(table)
     except PairProblem as error:
         line = None if error.row is None else int(lines[error.row])
-        raise InputError(file, line, error.problem) from None
-    return table.append_column("line", pa.array(lines, pa.int64()))
+        raise PairProblem(error.problem, line=line) from None
+    if mark := _no_label_mark(table, source.names[roles["x"]]):
+        labels = pc.if_else(pc.equal(table["label"], mark), None, table["label"])
+        table = _with_column(table, "label", labels)
+        remarks.append(f"{mark!r} means no label")
+    return PairFile(table.append_column("line", pa.array(lines, pa.int64())), "; ".join(remarks))
 
 
-def _read_columns(path: Path, choice: ColumnChoice, encoding: str) -> _Found:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in (".parquet", ".pq"):
-        return _read_parquet(path, choice)
-    if suffix in (".xlsx", ".xlsm"):
-        return _read_workbook(path, choice)
-    if suffix in (".xls", ".ods", ".numbers"):
-        raise PairProblem(f"{suffix} files cannot be read. Save it as .xlsx or .csv")
-    blocks = grids.read_text(path, encoding)
-    if suffix in (".jsonl", ".ndjson", ".json") or (
-        blocks and re.match(r'\s*\{\s*"[^"\t]*"\s*:', blocks[0].text)
-    ):
-        return _read_json_lines(path, blocks, choice)
-    return _from_grid(path, grids.delimited_grid(path, blocks), choice, even=True)
+def _with_column(table: pa.Table, name: str, values: pa.Array) -> pa.Table:
+    return table.set_column(table.schema.get_field_index(name), name, values)
 
 
-def _from_grid(path: Path, grid: grids.Grid, choice: ColumnChoice, *, even: bool) -> _Found:
-    if not len(grid):
-        raise PairProblem(_NO_PAIRS)
-    rows, roles = locate_pairs(path, grid, choice, even=even)
-    return {role: rows.column(position) for role, position in roles.items()}, rows.lines
+def _no_label_mark(table: pa.Table, x_name: str) -> str | None:
+    """Where SNLI's annotators disagreed, its files have - and Hugging Face's copies -1."""
+    labels = {label.lower() for label in table["label"].unique().drop_null().to_pylist()}
+    if "-" in labels and len(labels) > 1 and labels - {"-"} <= _NLI_LABELS:
+        return "-"
+    if x_name == "premise" and {"-1", "2"} <= labels <= {"-1", "0", "1", "2"}:
+        return "-1"
+    return None
 
 
-def _read_parquet(path: Path, choice: ColumnChoice) -> _Found:
-    import pyarrow.parquet as pq
-
-    with open_bytes(path) as (stream, _):
-        try:
-            layout = pq.read_metadata(stream)
-            names = layout.schema.to_arrow_schema().names
-            roles = {role: names[at] for role, at in choice.resolve(names).items()}
-            groups = map(layout.row_group, range(layout.num_row_groups))
-            grids.check_size(path, layout.num_rows, sum(part.total_byte_size for part in groups))
-            # As dictionaries, a long value in every row takes no room before it is weighed.
-            leaves = [column.path for column in layout.schema]
-            table = pq.ParquetFile(stream, read_dictionary=leaves).read(list(roles.values()))
-            table.validate(full=True)
-            chunks = (chunk for column in table.columns for chunk in column.chunks)
-            grids.check_size(path, 0, sum(map(_decoded_size, chunks)))
-            found = {role: table[name] for role, name in roles.items()}
-        except (pa.ArrowException, KeyError, UnicodeError) as error:
-            raise PairProblem(f"not a readable Parquet file: {error}") from error
-    return found, np.arange(1, len(table) + 1)
-
-
-def _decoded_size(values: pa.Array) -> int:
-    if hasattr(values, "values"):  # Lists, such as of tags.
-        return _decoded_size(values.values)
-    if pa.types.is_dictionary(values.type):
-        return int(pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0)
-    return int(values.nbytes)
-
-
-def _read_workbook(path: Path, choice: ColumnChoice) -> _Found:
-    sheets = grids.workbook_grids(path)
+def _read_workbook(path: Path, form: FileFormat) -> PairFile:
+    sheets, all_names = workbooks.read_sheets(path, form.sheet)
+    if form.sheet is not None and form.sheet not in all_names:
+        found = listing(list(map(excerpt, all_names)))
+        raise PairProblem(f"expected a sheet named {excerpt(form.sheet)}, found {found}")
     if not sheets:
-        raise PairProblem(_NO_PAIRS)
-    # A sheet of notes has one column, or no header where another sheet has one.
-    tables = (
-        [name for name, grid in sheets.items() if find_header(grid, choice) is not None]
-        or [name for name, grid in sheets.items() if grid.extents.max() > 1]
-        or list(sheets)
-    )
-    if len(tables) > 1:
-        names = " and ".join(map(excerpt, tables))
-        raise PairProblem(f"the sheets {names} could each hold the pairs. Save each as a file")
-    found, lines = _from_grid(path, sheets[tables[0]], choice, even=False)
-    for role, column in found.items():
-        row = pc.index(pc.is_in(column, pa.array(_SHEET_ERRORS)), True).as_py()
-        if row >= 0:
-            problem = f"{role} is the spreadsheet's error {column[row]}. Format the cell as text"
-            raise InputError(path, int(lines[row]), problem)
-    return found, lines
+        raise PairProblem(NO_PAIRS)
+    # A sheet of notes has one column.
+    names = [name for name in sheets if sheets[name].grid.extents.max() > 1] or list(sheets)[:1]
+    splits = [SPLIT_NAMES.get(name.strip().lower()) for name in names]
+    if len(names) > 1 and not all(splits):
+        raise PairProblem(
+            f"the sheets {listing(list(map(excerpt, names)))} could each hold the pairs. Choose "
+            "one with --sheet, or name them train, val and test"
+        )
+    parts = []
+    for name, split in zip(names, splits, strict=True):
+        with _naming(path, f"in the sheet {excerpt(name)}, " if len(all_names) > 1 else ""):
+            layout = lay_out(sheets[name].grid, form, even=False)
+            sheets[name].check_cells(layout.roles, int(layout.rows.lines[0]))
+            part = _from_layout(layout, form, f"sheet {excerpt(name)}")
+            parts.append(_in_split(part, split if len(names) > 1 else None))
+    reading = ". Then ".join(part.reading for part in parts)
+    if ignored := [excerpt(name) for name in all_names if name not in names]:
+        reading += f"; sheets ignored: {listing(ignored)}"
+    return PairFile(pa.concat_tables(part.table for part in parts), reading)
 
 
-def _read_json_lines(path: Path, blocks: list[Block], choice: ColumnChoice) -> _Found:
-    found: dict[str, list[Any]] = {}
-    lines: list[int] = []
-    known: dict[tuple[str, ...], dict[str, str]] = {}
-    for line, value in grids.json_values(path, blocks):
-        record = value
-        if isinstance(value, list) and not any(isinstance(cell, dict) for cell in value):
-            usual = ("x", "y", "label") if len(value) <= 3 else ()
-            record = dict(zip(usual or map(str, range(len(value))), value, strict=False))
-        if not isinstance(record, dict):
-            problem = 'expected one pair on each line, such as {"x": "dog", "y": "animal"}'
-            raise InputError(path, line, f"{problem}, found {excerpt(value)}")
-        keys = tuple(record)
-        if keys not in known:
-            try:
-                known[keys] = {role: keys[at] for role, at in choice.resolve(keys).items()}
-            except PairProblem as error:
-                raise InputError(path, line, error.problem) from None
-            for role in known[keys].keys() - found.keys():
-                found[role] = [None] * len(lines)
-        roles = known[keys]
-        for role, column in found.items():
-            cell = record.get(roles.get(role))
-            column.append(scalar_text(cell) if isinstance(cell, bool) else cell)
-        lines.append(line)
-    return found, np.array(lines, np.int64)
+def _read_folder(folder: Path, form: FileFormat) -> PairFile:
+    """Parquet as Spark, Arrow and Hugging Face write it: split=test/0.parquet, test-0.parquet."""
+    found = [path.relative_to(folder) for path in find_files(folder)]
+    # Names that begin with _ are the writers' own bookkeeping.
+    found = [path for path in found if not any(part.startswith("_") for part in path.parts)]
+    files = [path for path in found if path.suffix.lower() in _PARQUET]
+    if not files:
+        raise PairProblem("a folder of pairs must hold Parquet files. For others, name each file")
+    reader, parts = records.ParquetReader(), []
+    for file in files:
+        keys = (unquote(part).partition("=") for part in file.parent.parts if "=" in part)
+        constants = {key: "" if value.startswith("__HIVE") else value for key, _, value in keys}
+        words = re.findall("[a-z]+", " ".join(p for p in file.parts if "=" not in p).lower())
+        split = next((SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES), None)
+        with _naming(folder / file):
+            table, lines = reader.table(folder / file, constants)
+            if len(lines):
+                parts.append(_in_split(_from_records(table, lines, form, "Parquet"), split))
+    if not parts:
+        raise PairProblem(NO_PAIRS)
+    pairs = pa.concat_tables(part.table for part in parts)
+    if 0 < pairs["split"].null_count < len(pairs):
+        raise PairProblem("only some of these files have a split. Give each file separately")
+    reading = ". Then ".join(dict.fromkeys(part.reading for part in parts))
+    if ignored := [excerpt(path) for path in found if path.suffix.lower() not in _PARQUET]:
+        reading += f"; files ignored: {listing(ignored)}"
+    return PairFile(pairs, f"{len(files):,} {'file' if len(files) == 1 else 'files'} of {reading}")
 
 
-def _take_tags(table: pa.Table, side: str) -> pa.Table:
-    tags = f"tags_{side}"
-    if table[tags].null_count < len(table):
-        raise PairProblem(f"this file has the column {tags}, so leave out --tagged")
-    parts = map_distinct(table[side].combine_chunks(), _split_tags, pa.list_(pa.string(), 2))
-    for position, name in enumerate((side, tags)):
-        column = pc.list_element(parts, position)
-        table = table.set_column(table.schema.get_field_index(name), name, column)
-    return table
-
-
-def _split_tags(phrase: str) -> tuple[str, str]:
-    words, tags = [], []
-    for token in phrase.split():
-        word, _, tag = token.rpartition("/")
-        tag = tag.upper()
-        if token[-2:-1] in ("-", "/") and token[-1].lower() in _LETTER_TAGS:
-            word, tag = token[:-2], _LETTER_TAGS[token[-1].lower()]
-        if not word or not _PENN_TAG.fullmatch(tag):
-            raise PairProblem(f"expected a tagged word, as dog/NN or dog-n, found {excerpt(token)}")
-        words.append(word)
-        tags.append(tag)
-    return " ".join(words), " ".join(tags)
+def _in_split(part: PairFile, split: str | None) -> PairFile:
+    """Give rows without a split the one that their sheet or file is named after."""
+    if split is None or not part.table["split"].null_count:
+        return part
+    table = _with_column(part.table, "split", part.table["split"].fill_null(split))
+    return replace(part, table=table, reading=f"{part.reading}; split {split}, by its name")

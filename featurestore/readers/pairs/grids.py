@@ -1,10 +1,7 @@
-"""Delimited text, JSON Lines and workbooks as rows of trimmed cells, each row with its line."""
+"""Delimited text as a grid: rows of trimmed cells, each row with its line."""
 
 import csv
 import io
-import json
-import zipfile
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -17,12 +14,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from featurestore.errors import InputError, excerpt
-from featurestore.readers.files import Block, Reading, open_bytes, read_blocks
-from featurestore.readers.pairs.columns import scalar_text
+from featurestore.readers.delimiters import likely_delimiters
+from featurestore.readers.files import Block, Reading, read_blocks
 
 MAX_ROWS = 20_000_000
 MAX_BYTES = 1 << 30
-_CELL_BYTES = 16
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _SAMPLE_LINES = 100
 _QUOTED_CELL = r'^"([^"]|"")*"$'
 
@@ -73,8 +70,8 @@ def check_size(path: Path, rows: int, size: int) -> None:
 
 
 def read_text(path: Path, encoding: str) -> list[Block]:
-    """The whole text. Its size is checked before any is kept, so a gzip bomb costs no memory."""
-    if path.suffix.lower() == ".gz":
+    """The whole text. Its size is checked before any is kept, so a bomb costs no memory."""
+    if path.suffix.lower() in COMPRESSED:
         rows = size = 0
         for block in read_blocks(path, Reading(encoding)):
             rows, size = block.first_line, size + len(block.text)
@@ -88,52 +85,22 @@ def read_text(path: Path, encoding: str) -> list[Block]:
     return blocks
 
 
-def delimited_grid(path: Path, blocks: list[Block]) -> Grid:
-    """Text whose cells are parted by tabs, commas, semicolons or bars."""
+def delimited_grid(path: Path, blocks: list[Block]) -> tuple[Grid, str]:
+    """Text whose cells are separated by tabs, commas, semicolons, bars or spaces, and by which."""
     delimiter = _find_delimiter(path, blocks)
     has_quotes = any('"' in block.text for block in blocks)
-    if has_quotes and delimiter != "\t":
-        return grid_of(path, _quoted_rows(path, blocks, delimiter))
+    if has_quotes and delimiter not in "\t ":
+        return grid_of(path, _quoted_rows(path, blocks, delimiter)), delimiter
     rows, lines = [], []
     for block in blocks:
         texts = pc.split_pattern(pa.array([block.text[:-1]], pa.string()), "\n").values
-        rows.append(pc.split_pattern(texts, delimiter))
+        if delimiter == " ":
+            rows.append(pc.ascii_split_whitespace(pc.ascii_trim_whitespace(texts)))
+        else:
+            rows.append(pc.split_pattern(texts, delimiter))
         lines.append(np.arange(len(texts)) + block.first_line)
     literal = _grid(rows, lines)
-    return _choose_tab_quoting(path, blocks, literal) if has_quotes else literal
-
-
-def json_values(path: Path, blocks: list[Block]) -> Iterator[tuple[int, Any]]:
-    """Each line's value. Numbers stay as they are written, since `1984` is a word."""
-    decode = json.JSONDecoder(parse_int=str, parse_float=str).decode
-    for block in blocks:
-        for line, text in enumerate(block.text.split("\n"), block.first_line):
-            if text.strip():
-                try:
-                    yield line, decode(text)
-                except (ValueError, RecursionError):
-                    problem = f"expected one JSON value on each line, found {excerpt(text)}"
-                    raise InputError(path, line, problem) from None
-
-
-def workbook_grids(path: Path) -> dict[str, Grid]:
-    """Each visible sheet that is not empty, by name."""
-    from openpyxl import load_workbook
-
-    with open_bytes(path) as (stream, _):
-        try:
-            check_size(path, 0, sum(part.file_size for part in zipfile.ZipFile(stream).infolist()))
-            book = load_workbook(stream, read_only=True, data_only=True)
-            grids = {
-                sheet.title: grid_of(path, _sheet_rows(path, sheet))
-                for sheet in book.worksheets
-                if sheet.sheet_state == "visible"
-            }
-        except InputError:
-            raise
-        except Exception as error:  # openpyxl lets through whatever zip and XML parsers raise
-            raise InputError(path, None, f"not a readable .xlsx workbook: {error}") from error
-    return {name: grid for name, grid in grids.items() if len(grid)}
+    return _choose_quoting(path, blocks, delimiter, literal) if has_quotes else literal, delimiter
 
 
 def grid_of(path: Path, rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
@@ -161,37 +128,13 @@ def _grid(arrays: list[pa.Array], lines: list[Integers]) -> Grid:
     return Grid(cells, starts, widths, extents, numbers)[extents > 0]
 
 
-def _sheet_rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
-    sheet.reset_dimensions()  # Some programs record a wrong size, which would cut rows off.
-    size = 0
-    for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
-        cells = [_sheet_cell(cell) for cell in row]
-        # A workbook stores a repeated text once, and an empty cell not at all.
-        size += sum(map(len, cells)) + _CELL_BYTES * len(cells)
-        check_size(path, line, size)
-        yield line, cells
-
-
-def _sheet_cell(value: object) -> str:
-    return value if isinstance(value, str) else "" if value is None else scalar_text(value)
-
-
 def _find_delimiter(path: Path, blocks: list[Block]) -> str:
-    """Tabs, if half the first lines have one. Otherwise the mark that parts them most evenly."""
     texts = (text for block in blocks for text in io.StringIO(block.text) if text.strip())
     sample = list(islice((text for text in texts if not text.startswith("#")), _SAMPLE_LINES))
-    if 2 * sum("\t" in text for text in sample) >= len(sample):
-        return "\t"
-    unquoted = ["".join(text.split('"')[::2]) for text in sample]
-    scores = {}
-    for mark in ",;|\t":
-        counts = Counter(text.count(mark) for text in unquoted if mark in text)
-        if counts:
-            scores[mark] = max((lines, marks) for marks, lines in counts.items())
-    if not scores:
-        problem = f"expected tabs, commas or semicolons between x and y, found {excerpt(sample[0])}"
-        raise InputError(path, None, problem)
-    best = [mark for mark, score in scores.items() if score == max(scores.values())]
+    best = likely_delimiters(sample) if sample else ["\t"]
+    if not best:
+        found = excerpt(sample[0].strip())
+        raise InputError(path, None, f"expected tabs or commas between x and y, found {found}")
     if len(best) > 1:
         marks = " or ".join(map(repr, best))
         raise InputError(path, None, f"the separator could be {marks}. Add a header, such as x;y")
@@ -217,14 +160,14 @@ def _quoted_rows(
         raise InputError(path, line, problem) from None
 
 
-def _choose_tab_quoting(path: Path, blocks: list[Block], literal: Grid) -> Grid:
+def _choose_quoting(path: Path, blocks: list[Block], delimiter: str, literal: Grid) -> Grid:
     """Most TSV has no quoting, so `"` is a character. Spreadsheets, R and pandas do quote."""
     try:
-        quoted = grid_of(path, _quoted_rows(path, blocks, "\t"))
+        quoted = grid_of(path, _quoted_rows(path, blocks, delimiter))
     except InputError:
         return literal
     if len(quoted) and _uneven_rows(quoted) < _uneven_rows(literal):
-        return quoted  # A quoted cell holds a tab or a line break.
+        return quoted  # A quoted cell holds the delimiter or a line break.
     cells = literal.cells.filter(pc.match_substring(literal.cells, '"'))
     well_formed = pc.all(pc.match_substring_regex(cells, _QUOTED_CELL)).as_py()
     # A program quotes all text or only what needs it, so one "word" among bare ones is as written.
