@@ -58,13 +58,16 @@ BEGIN ATOMIC
         g.tags_y,
         g.split,
         g.label,
-        a.phrase,
-        b.phrase,
+        a.phrase AS phrase_x,
+        b.phrase AS phrase_y,
         g.normal_tags_x,
         g.normal_tags_y,
-        CASE WHEN 'translation' = any(sparse) THEN translation.sparse_names END || indicators.names,
+        CASE WHEN 'translation' = any(sparse) THEN translation.sparse_names END
+        || indicators.names AS sparse_names,
         CASE WHEN 'translation' = any(sparse) THEN translation.sparse_values END
-        || array_fill(1::double precision, ARRAY[coalesce(cardinality(indicators.names), 0)]),
+        || array_fill(
+            1::double precision, ARRAY[coalesce(cardinality(indicators.names), 0)]
+        ) AS sparse_values,
         pattern.path_sources,
         pattern.path_texts,
         pattern.path_sentences,

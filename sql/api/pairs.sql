@@ -13,16 +13,24 @@
     UNION ALL
 {%- endmacro %}
 
--- For joins. It takes milliseconds to plan, and then little for each pair.
-CREATE OR REPLACE FUNCTION engine.pair_inlined(x text, y text, tags_x text, tags_y text)
+CREATE OR REPLACE FUNCTION engine.pair_groups(x text, y text, tags_x text, tags_y text)
 RETURNS TABLE ({{ generate.declare() }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT {{ generate.select() }}
     -- The widest groups come last, since a join's set-up grows with the columns that it passes on.
     FROM
-        {% for group in generate.thesis_by_width() %}
-            features.{{ group }}(x, y, tags_x, tags_y) AS {{ group }}{{ ";" if loop.last else "," }}
+        {% for name in generate.thesis_by_width() %}
+            features.{{ name }}(x, y, tags_x, tags_y) AS {{ name }}{{ ";" if loop.last else "," }}
         {% endfor %}
+END;
+
+-- For joins. It takes milliseconds to plan, and then little for each pair.
+CREATE OR REPLACE FUNCTION engine.pair_inlined(x text, y text, tags_x text, tags_y text)
+RETURNS TABLE ({{ generate.declare() }}) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    {{ without_jit(generate.columns()) }}
+    SELECT * FROM engine.pair_groups(x, y, tags_x, tags_y)
+    LIMIT 1;
 END;
 
 -- For one pair. A session plans it once, but each call sets up the whole plan again.
@@ -31,7 +39,7 @@ RETURNS TABLE ({{ generate.declare() }}) LANGUAGE plpgsql STABLE PARALLEL SAFE R
 SET plan_cache_mode = force_generic_plan SET jit = off
 AS $$
 BEGIN
-    RETURN QUERY SELECT * FROM engine.pair_inlined(x, y, tags_x, tags_y);
+    RETURN QUERY SELECT * FROM engine.pair_groups(x, y, tags_x, tags_y);
 END
 $$;
 
@@ -42,13 +50,14 @@ CREATE OR REPLACE FUNCTION features.pair(
 )
 RETURNS TABLE ({{ generate.declare() }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT * FROM (
-        {{ without_jit(generate.columns()) }}
-        SELECT * FROM engine.pair_inlined(x, y, tags_x, tags_y)
+    (
+        SELECT *
+        FROM (SELECT * FROM engine.pair_inlined(x, y, tags_x, tags_y) LIMIT ALL) AS inlined
         WHERE engine.varies(x, y, tags_x, tags_y)
-        UNION ALL
-        SELECT * FROM engine.pair_cached(x, y, tags_x, tags_y)
-    ) AS branches
+        LIMIT ALL
+    )
+    UNION ALL
+    (SELECT * FROM engine.pair_cached(x, y, tags_x, tags_y) LIMIT ALL)
     LIMIT 1;
 END;
 COMMENT ON FUNCTION features.pair(text, text, text, text) IS

@@ -36,6 +36,29 @@ END
 $$;
 
 -- The sparse features of the chosen groups.
+CREATE OR REPLACE FUNCTION engine.sparse(x text, y text, tags_x text, tags_y text, chosen text[])
+RETURNS TABLE (name text, value double precision) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT
+        unnest(
+            engine.lexical_indicators(
+                engine.stand_in(p.x), engine.stand_in(p.y), p.tags_x, p.tags_y
+            )
+        ) AS name,
+        1::double precision AS value
+    FROM engine.normal_pair(x, y, tags_x, tags_y) AS p
+    WHERE 'lexical' = any(chosen) AND p.complete
+    UNION ALL
+    SELECT 'path=' || p.path AS name, 1::double precision AS value
+    FROM features.paths(x, y) AS p
+    WHERE 'pattern' = any(chosen)
+    UNION ALL
+    SELECT unnest(t.sparse_names) AS name, unnest(t.sparse_values) AS value
+    FROM engine.pair_translation(x, y) AS t
+    WHERE 'translation' = any(chosen);
+END;
+
+-- The same, under a plan that the session keeps.
 CREATE OR REPLACE FUNCTION engine.sparse_values(
     x text, y text, tags_x text, tags_y text, chosen text[]
 )
@@ -43,24 +66,7 @@ RETURNS TABLE (name text, value double precision) LANGUAGE plpgsql STABLE PARALL
 SET plan_cache_mode = force_generic_plan SET jit = off
 AS $$
 BEGIN
-    IF 'lexical' = ANY(chosen) THEN
-        RETURN QUERY
-            SELECT
-                unnest(engine.lexical_indicators(
-                    engine.stand_in(p.x), engine.stand_in(p.y), p.tags_x, p.tags_y
-                )),
-                1::double precision
-            FROM engine.normal_pair(x, y, tags_x, tags_y) AS p
-            WHERE p.complete;
-    END IF;
-    IF 'pattern' = ANY(chosen) THEN
-        RETURN QUERY SELECT 'path=' || p.path COLLATE "default", 1::double precision
-        FROM features.paths(x, y) AS p;
-    END IF;
-    IF 'translation' = ANY(chosen) THEN
-        RETURN QUERY SELECT unnest(t.sparse_names), unnest(t.sparse_values)
-        FROM engine.pair_translation(x, y) AS t;
-    END IF;
+    RETURN QUERY SELECT * FROM engine.sparse(x, y, tags_x, tags_y, chosen);
 END
 $$;
 
@@ -70,7 +76,7 @@ CREATE OR REPLACE FUNCTION features.sparse(
 RETURNS TABLE (name text, value double precision) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT s.name, s.value
-    FROM engine.sparse_values(x, y, tags_x, tags_y, '{lexical,pattern,translation}') AS s;
+    FROM engine.sparse(x, y, tags_x, tags_y, '{lexical,pattern,translation}') AS s;
 END;
 COMMENT ON FUNCTION features.sparse(text, text, text, text) IS
 'A pair''s sparse features that are not 0: words, tags, paths and shares by language.';

@@ -11,7 +11,7 @@ $$;
 
 -- False while planning if all arguments are constants, since the left call is then evaluated first.
 -- Otherwise it is true. A clock that is set back can mislead it, so it may only choose between
--- branches that give the same result.
+-- branches that give the same result. It is STABLE so that it is inlined, and not called.
 CREATE OR REPLACE FUNCTION engine.varies(x text, y text, tags_x text, tags_y text)
-RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE
 RETURN engine.evaluated_at(x, y, tags_x, tags_y) > engine.evaluated_at(NULL, NULL, NULL, NULL);

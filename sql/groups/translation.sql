@@ -1,10 +1,10 @@
--- The translation group. Most pairs share no translation, which their sides' digests show at once.
--- A match of digests only leads to the exact count, so a collision changes no value.
+-- The translation group. Most pairs share no translation, and comparing hashes shows that quickly.
+-- Only if some hashes match are the translations counted, so a collision changes no value.
 
 CREATE OR REPLACE FUNCTION engine.translation_side(english text)
 RETURNS TABLE (digests integer[]) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT uniq(sort(array_agg(hashtext(t.translation))))
+    SELECT uniq(sort(array_agg(hashtext(t.translation)))) AS digests
     FROM store.translations AS t
     WHERE t.phrase = english;
 END;
@@ -13,43 +13,51 @@ END;
     {{ generate.declare("translation") }}, sparse_names text[], sparse_values double precision[]
 {%- endset %}
 
+-- A language in which the sides share nothing has no row in `s`. NULL here stands for 0.
 CREATE OR REPLACE FUNCTION engine.shares(x text, y text, language_count integer)
 RETURNS TABLE ({{ findings }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT
-        {% for side in "xy" %}
-            -- A language in which the sides share nothing has no row, and counts as 0.
+    SELECT {{ generate.select("translation") }}, translation.sparse_names, translation.sparse_values
+    FROM (
+        SELECT
             CASE
                 WHEN count(s.language) = language_count
-                    THEN min(s.share_{{ side }}) FILTER (WHERE s.language IS NOT NULL)
-            END,
-            max(s.share_{{ side }}) FILTER (WHERE s.language IS NOT NULL),
-            sum(s.share_{{ side }}) FILTER (WHERE s.language IS NOT NULL) / language_count,
-            max(s.share_{{ side }}) FILTER (WHERE s.language IS NULL),
-        {% endfor %}
-        array_agg('trans_x=' || s.language) FILTER (WHERE s.language IS NOT NULL)
-        || array_agg('trans_y=' || s.language) FILTER (WHERE s.language IS NOT NULL),
-        array_agg(s.share_x) FILTER (WHERE s.language IS NOT NULL)
-        || array_agg(s.share_y) FILTER (WHERE s.language IS NOT NULL)
-    FROM (
-        -- The row whose language is NULL pools all languages.
-        SELECT
-            strings.language,
-            count(*) FILTER (WHERE strings.of_x AND strings.of_y)
-            / (count(*) FILTER (WHERE strings.of_x))::double precision AS share_x,
-            count(*) FILTER (WHERE strings.of_x AND strings.of_y)
-            / (count(*) FILTER (WHERE strings.of_y))::double precision AS share_y
+                    THEN min(s.share_x) FILTER (WHERE NOT s.pooled)
+            END AS trans_xmin,
+            max(s.share_x) FILTER (WHERE NOT s.pooled) AS trans_xmax,
+            sum(s.share_x) FILTER (WHERE NOT s.pooled) / language_count AS trans_xmean,
+            max(s.share_x) FILTER (WHERE s.pooled) AS trans_pooled_x,
+            CASE
+                WHEN count(s.language) = language_count
+                    THEN min(s.share_y) FILTER (WHERE NOT s.pooled)
+            END AS trans_ymin,
+            max(s.share_y) FILTER (WHERE NOT s.pooled) AS trans_ymax,
+            sum(s.share_y) FILTER (WHERE NOT s.pooled) / language_count AS trans_ymean,
+            max(s.share_y) FILTER (WHERE s.pooled) AS trans_pooled_y,
+            array_agg('trans_x=' || s.language) FILTER (WHERE NOT s.pooled)
+            || array_agg('trans_y=' || s.language) FILTER (WHERE NOT s.pooled) AS sparse_names,
+            array_agg(s.share_x) FILTER (WHERE NOT s.pooled)
+            || array_agg(s.share_y) FILTER (WHERE NOT s.pooled) AS sparse_values
         FROM (
-            SELECT t.language, bool_or(t.phrase = x) AS of_x, bool_or(t.phrase = y) AS of_y
-            FROM store.translations AS t
-            WHERE t.phrase IN (x, y)
-            GROUP BY t.translation, rollup (t.language)
-        ) AS strings
-        GROUP BY strings.language
-        HAVING bool_or(strings.of_x AND strings.of_y)
-        -- A fixed order of addition keeps the mean the same to the last bit.
-        ORDER BY strings.language
-    ) AS s;
+            SELECT
+                strings.language,
+                strings.language IS NULL AS pooled,
+                count(*) FILTER (WHERE strings.of_x AND strings.of_y)
+                / (count(*) FILTER (WHERE strings.of_x))::double precision AS share_x,
+                count(*) FILTER (WHERE strings.of_x AND strings.of_y)
+                / (count(*) FILTER (WHERE strings.of_y))::double precision AS share_y
+            FROM (
+                SELECT t.language, bool_or(t.phrase = x) AS of_x, bool_or(t.phrase = y) AS of_y
+                FROM store.translations AS t
+                WHERE t.phrase IN (x, y)
+                GROUP BY t.translation, rollup (t.language)
+            ) AS strings
+            GROUP BY strings.language
+            HAVING bool_or(strings.of_x AND strings.of_y)
+            -- A fixed order of addition keeps the mean the same to the last bit.
+            ORDER BY strings.language
+        ) AS s
+    ) AS translation;
 END;
 
 CREATE OR REPLACE FUNCTION engine.shares_apart(x text, y text, language_count integer)
@@ -68,7 +76,7 @@ RETURNS TABLE ({{ findings }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
         {% for column in generate.columns("translation") %}
-            coalesce(found.{{ column.name }}, 0),
+            coalesce(found.{{ column.name }}, 0) AS {{ column.name }},
         {% endfor %}
         found.sparse_names,
         found.sparse_values

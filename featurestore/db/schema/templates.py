@@ -85,9 +85,9 @@ def vectors(*prefixes: str) -> str:
 
 
 def rule_features(relation: str) -> str:
-    """The columns of store.ppdb_rules that are features, in the group's order."""
-    features = columns("paraphrase")[1:]
-    return ", ".join(f"{relation}.{column.name.removeprefix('ppdb_')}" for column in features)
+    """The columns of store.ppdb_rules that are features, each under its feature's name."""
+    names = [column.name for column in columns("paraphrase") if column.name != "ppdb_found"]
+    return ", ".join(f"{relation}.{name.removeprefix('ppdb_')} AS {name}" for name in names)
 
 
 def wordnet_bits(relations: Iterable[str]) -> int:
