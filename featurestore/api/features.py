@@ -77,8 +77,7 @@ class FeatureMethods(Connected):
         if builtin and 0 < len(table) <= serving.FEW and not (scheduler or replicas):
             # One statement does it all, so it needs no transaction.
             check_lengths(table, builtin, retrieval.row_place)
-            with self.database.autocommit() as connection:
-                rows = serving.dense_rows(connection, builtin, retrieval.pair_tuples(table))
+            rows = serving.dense_rows(self.database, builtin, retrieval.pair_tuples(table))
             frame = retrieval.floats_to_frame(table, rows, builtin.columns, like=pairs)
             return frame
         with (

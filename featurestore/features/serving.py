@@ -28,13 +28,12 @@ def pair_values(
     """The row of features.pair."""
     selection = choose_builtin_sql(None, None, MIN_CONTEXT_COUNT)
     assert selection is not None
-    with database.autocommit() as connection:
-        [row] = dense_rows(connection, selection, [_checked(x, y, tags_x, tags_y)])
+    [row] = dense_rows(database, selection, [_checked(x, y, tags_x, tags_y)])
     return dict(zip(selection.column_names, typed(row, selection.columns), strict=True))
 
 
 def dense_rows(
-    connection: Connection, selection: Selection, pairs: Pairs
+    store: Database | Connection, selection: Selection, pairs: Pairs
 ) -> list[list[float | None]]:
     """The selection's columns as floats, for pairs of (x, y, tags_x, tags_y).
 
@@ -43,8 +42,11 @@ def dense_rows(
     chosen = "{" + ",".join(group.name for group in selection.groups) + "}"
     call = f"engine.dense_values(%s, %s, %s, %s, '{chosen}', {selection.min_context_count:d})"
     query = "SELECT " + ", ".join([call] * len(pairs))
-    cursor = driver(connection).cursor(binary=True)
-    [rows] = cursor.execute(query, [text for pair in pairs for text in pair])
+    texts = [text for pair in pairs for text in pair]
+    if isinstance(store, Database):
+        [rows] = store.fetch(query, texts, binary=True)
+    else:
+        [rows] = driver(store).execute(query, texts, binary=True)
     return [[row[place] for place in selection.places] for row in rows]
 
 
@@ -72,14 +74,12 @@ def sparse_values(
     database: Database, x: str, y: str, tags_x: str | None, tags_y: str | None
 ) -> dict[str, float]:
     query = 'SELECT * FROM features.sparse(%s, %s, %s, %s) ORDER BY name COLLATE "C"'
-    with database.autocommit() as connection:
-        return dict(driver(connection).execute(query, _checked(x, y, tags_x, tags_y)).fetchall())
+    return dict(database.fetch(query, _checked(x, y, tags_x, tags_y)))
 
 
 def paths(database: Database, x: str, y: str) -> dict[str, int]:
     query = "SELECT * FROM features.paths(%s, %s)"
-    with database.autocommit() as connection:
-        return dict(driver(connection).execute(query, _checked(x, y)).fetchall())
+    return dict(database.fetch(query, _checked(x, y)))
 
 
 def _checked(x: str, y: str, *tags: str | None) -> tuple[str | None, ...]:
