@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ForeignKey, Identity, UniqueConstraint, func
+from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from featurestore.models.base import Base, Count, Phrase
@@ -86,6 +87,10 @@ class SetGroup(Base):
     version: Mapped[str] = mapped_column(doc="The version of its definition.")
     reads: Mapped[list[str]] = mapped_column(doc="The kinds of source that it depends on.")
     columns: Mapped[list[str]] = mapped_column(doc="Those of its columns that the set has.")
+    evidence: Mapped[dict[str, Any] | None] = mapped_column(
+        JSONB(none_as_null=True),
+        doc="For a user's group, what shows whether it has changed: a sample of pairs and values.",
+    )
 
 
 class VocabularyEntry(Base):

@@ -1,8 +1,8 @@
 """Turn a finished build into a version of a training set, in one transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -15,13 +15,16 @@ from featurestore.db.consistent_reads import tune_for_batches
 from featurestore.db.database import Database
 from featurestore.db.driver import driver
 from featurestore.db.locks import Lock, hold
+from featurestore.features import retrieval
 from featurestore.features.selection import Selection
 from featurestore.features.vocabulary import vocabulary_of
+from featurestore.lineage.changes import source_record
+from featurestore.lineage.evidence import CANDIDATES, Evidence, gather_evidence
+from featurestore.lineage.versions import next_version
 from featurestore.models import SetGroup, SetSource, SetVersion
 from featurestore.training import relations
 from featurestore.training.build import Build
 from featurestore.training.summaries import Summaries, store_summaries, summarize
-from featurestore.training.versions import next_version
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,34 @@ class Draft:
     summary: dict[str, Any]
     notes: list[str]
     min_path_pairs: int
+    evidence: Mapping[str, Evidence] | None = None
+
+
+def build_evidence(
+    reader: Connection, owner: Connection, build: Build, selection: Selection, row_count: int
+) -> dict[str, Evidence]:
+    """Evidence for users' groups. `reader` sees the state that the build was computed from."""
+    groups = [group for group in selection.groups if group.origin == "user"]
+    if not groups:
+        return {}
+    columns = [column for group in groups for column in selection.columns_of(group)]
+    spread = sql.SQL("{} WHERE mod(row_id, {}) = 0").format(
+        build.table, -(-row_count // CANDIDATES)
+    )
+    with owner.begin():
+        tune_for_batches(owner)
+        wanted = retrieval.fields([*relations.LEADING, *columns])
+        rows = retrieval.in_order(retrieval.fetch(owner, spread, wanted, sparse=False), "row_id")
+    return gather_evidence(reader, groups, selection.python, rows)
 
 
 def publish(database: Database, connection: Connection, draft: Draft) -> int:
+    if draft.evidence is None:
+        with database.begin() as reader:
+            found = build_evidence(
+                reader, connection, draft.build, draft.selection, draft.row_count
+            )
+        draft = replace(draft, evidence=found)
     with ThreadPoolExecutor(2) as beside, connection.begin():
         summaries = beside.submit(_summarize, database, draft)
         vocabulary = beside.submit(_choose_vocabulary, database, draft)
@@ -140,13 +168,13 @@ def _record(connection: Connection, draft: Draft) -> tuple[int, int]:
             "version": group.version,
             "reads": list(group.reads),
             "columns": [column.name for column in draft.selection.columns_of(group)],
+            "evidence": (draft.evidence or {}).get(group.name),
         }
         for position, group in enumerate(draft.selection.groups)
     ]
     connection.execute(insert(SetGroup).values(set_id=set_id), groups)
     if draft.sources:
-        kept = ("name", "kind", "language", "checksum", "licence", "settings")
-        sources = [{key: getattr(source, key) for key in kept} for source in draft.sources]
+        sources = [source_record(source) for source in draft.sources]
         connection.execute(insert(SetSource).values(set_id=set_id), sources)
     return set_id, version
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 from psycopg import sql
 from sqlalchemy import Connection
 
-from featurestore.db.binary_copy import copy_binary
+from featurestore.db.binary_copy import copy_binary, decode_arrays
 from featurestore.db.driver import driver
 from featurestore.db.schema.catalog import Column
 
@@ -179,9 +179,8 @@ def _read_indicators(
     found = _fetch(connection, query)
     places = np.array([cells[row[:2]] for row in found], np.intp)
     rows = np.array([row[2] for row in found], np.float64)
-    # A sent array has five words of header, and then each item after its length.
-    sent = np.frombuffer(b"".join(row[3] for row in found), ">i4").reshape(-1, 5 + 2 * len(names))
-    for name, values in zip(columns, sent[:, 6::2].T, strict=True):
+    sent = decode_arrays((row[3] for row in found), np.int32).reshape(-1, len(names))
+    for name, values in zip(columns, sent.T, strict=True):
         yield name, places, np.where(values == missing, np.nan, values), rows
 
 

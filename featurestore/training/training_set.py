@@ -1,6 +1,7 @@
 """One version of a training set: its rows, its lineage, and the same features for new pairs."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from html import escape
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from psycopg import sql
+from psycopg.errors import UndefinedTable
 from sqlalchemy import Connection, select
 from sqlalchemy.orm import selectinload
 
@@ -19,7 +21,7 @@ from featurestore.errors import FeatureStoreError
 from featurestore.features import retrieval
 from featurestore.features.groups.registry import PythonGroup
 from featurestore.features.pair_input import as_pair_table
-from featurestore.features.selection import Selection
+from featurestore.lineage.changes import Lineage, source_record
 from featurestore.models import SetVersion
 from featurestore.readers.files import PathLike
 from featurestore.readers.pairs.columns import PAIR_COLUMNS, PairProblem, split_name
@@ -49,6 +51,7 @@ class TrainingSet:
             if record is None:
                 raise FeatureStoreError("This training set has just been dropped.")
             self.record: SetVersion = record
+            self._made_from = Lineage.of(session.connection(), "set", set_id)
             self.features: list[Column] = relations.stored_columns(
                 session.connection(), record.name, record.version
             )
@@ -64,14 +67,14 @@ class TrainingSet:
     @cached_property
     def vocabulary(self) -> list[str]:
         """The sparse features, which the training split decided."""
-        with self._database.begin() as connection:
+        with self._database.begin(repeatable=True) as connection:
             self._check_exists(connection)
             return list(versions.vocabulary(connection, self.id))
 
     @cached_property
     def labels(self) -> list[str]:
         query = sql.SQL("SELECT DISTINCT label FROM {} WHERE label IS NOT NULL")
-        with self._database.begin() as connection:
+        with self._database.begin() as connection, self._reading_rows():
             self._check_exists(connection)
             rows = driver(connection).execute(query.format(relations.rows_table(self.id)))
             return sorted(label for (label,) in rows)
@@ -79,13 +82,12 @@ class TrainingSet:
     @property
     def lineage(self) -> dict[str, Any]:
         """What the set was made from, as plain values."""
-        source_keys = ("name", "kind", "language", "checksum", "licence", "settings")
         return {
             "name": self.name,
             "version": self.version,
             "created_at": self.record.created_at.isoformat(),
             "rows": len(self),
-            "sources": [{key: getattr(s, key) for key in source_keys} for s in self.record.sources],
+            "sources": [source_record(source) for source in self.record.sources],
             "groups": [{"name": g.name, "version": g.version} for g in self.record.groups],
             "settings": self.record.settings,
         }
@@ -94,7 +96,7 @@ class TrainingSet:
         """How the sources and definitions that it depends on have changed. Empty if none has."""
         with self._database.begin() as connection:
             self._check_exists(connection)
-            return versions.stale_because(connection, self.id)
+            return self._made_from.stale_because(connection, self._python_groups)
 
     def batches(self, split: str | None = None, sparse: bool = False) -> Iterator[pa.Table]:
         """The rows in order, as Arrow tables of bounded size.
@@ -121,11 +123,14 @@ class TrainingSet:
         labels = rows["label"].to_numpy(zero_copy_only=False)
         return self._matrix(rows), labels, [*self.columns, *self.vocabulary]
 
-    def export(self, path: PathLike, split: str | None = None) -> int:
-        """Write a .parquet, .csv, .npz or .svm file, whole or not at all. Returns its rows."""
+    def export(self, path: PathLike, split: str | None = None, *, overwrite: bool = False) -> int:
+        """Write a .parquet, .csv, .npz or .svm file, whole or not at all. Returns its rows.
+
+        An existing file is replaced only if it is an unchanged earlier export, or with `overwrite`.
+        """
         from featurestore.training.exports import export
 
-        return export(self, path, split)
+        return export(self, path, split, overwrite=overwrite)
 
     def transform(self, pairs: Any, *, sparse: bool = False, allow_stale: bool = False) -> Any:
         """New pairs with exactly this set's columns, in its order.
@@ -140,13 +145,12 @@ class TrainingSet:
         """As `transform`, from Arrow to Arrow. Sparse features come as in `batches`."""
         with consistent_read(self._database) as read:
             self._check_exists(read.connection)
-            selection = self.recipe.selection(read.connection, self._python_groups)
-            changes = self._changes(read.connection, selection)
-            if changes and not allow_stale:
-                raise FeatureStoreError(
-                    f"Since {self.name}_v{self.version} was made, {', and '.join(changes)}. New "
-                    "values would not match it. Refresh the set, or pass allow_stale."
+            if not allow_stale:
+                since = f"{self.name}_v{self.version} was made"
+                self._made_from.check(
+                    read.connection, self._python_groups, since, "Refresh the set"
                 )
+            selection = self.recipe.selection(read.connection, self._python_groups)
             defined = {column.name: column for column in selection.columns}
             if lost := [name for name in self.columns if name not in defined]:
                 raise FeatureStoreError(f"The feature {lost[0]} no longer exists. Refresh the set.")
@@ -209,16 +213,6 @@ class TrainingSet:
         by_size = sorted(self.summary.rows.items(), key=lambda item: -item[1])
         return ", ".join(f"{split} {count:,}" for split, count in by_size)
 
-    def _changes(self, connection: Connection, selection: Selection) -> list[str]:
-        """Why it is stale, by the definitions that would run: Python's may not be the catalog's."""
-        now = {group.name: group.version for group in selection.groups}
-        redefined = {
-            f'the group "{group.name}" was redefined': now.get(group.name) != group.version
-            for group in self.record.groups
-        }
-        reasons = dict.fromkeys(versions.stale_because(connection, self.id), True) | redefined
-        return [reason for reason, holds in reasons.items() if holds]
-
     def _matrix(self, rows: pa.Table) -> "csr_matrix":
         from featurestore.training.matrix import to_csr
 
@@ -226,7 +220,18 @@ class TrainingSet:
 
     def _check_exists(self, connection: Connection) -> None:
         if connection.scalar(select(SetVersion.id).filter_by(id=self.id)) is None:
-            raise FeatureStoreError(f"{self.name}_v{self.version} has been dropped.")
+            raise self._dropped()
+
+    def _dropped(self) -> FeatureStoreError:
+        return FeatureStoreError(f"{self.name}_v{self.version} has been dropped.")
+
+    @contextmanager
+    def _reading_rows(self) -> Iterator[None]:
+        """A drop can commit after a transaction has seen the set's record."""
+        try:
+            yield
+        except UndefinedTable as error:
+            raise self._dropped() from error
 
     def _read(
         self, columns: Sequence[Column], split: str | None, sparse: bool
@@ -251,7 +256,7 @@ class TrainingSet:
             rows = retrieval.fetch(connection, relation, retrieval.fields(columns), sparse=sparse)
             return retrieval.in_order(rows, "row_id")
 
-        with consistent_read(self._database) as read:
+        with consistent_read(self._database) as read, self._reading_rows():
             self._check_exists(read.connection)
             chunks = read.map(fetch, range(0, len(self), size))
             yield from (rows for rows in chunks if len(rows))

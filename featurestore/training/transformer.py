@@ -1,17 +1,20 @@
 """The store's features as a scikit-learn transformer."""
 
+import hashlib
+import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy
+from dataclasses import replace
+from multiprocessing import current_process
 from typing import Any, Self
 
 import numpy as np
-from joblib.externals.loky.backend.reduction import register
+import pyarrow as pa
 from numpy.typing import NDArray
-from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
-from sqlalchemy import Engine, make_url, text
+from sqlalchemy import Engine, make_url
 
 from featurestore.db.consistent_reads import ConsistentRead, consistent_read
 from featurestore.db.database import Database
@@ -28,7 +31,12 @@ from featurestore.features.selection import (
     choose,
 )
 from featurestore.features.vocabulary import fit_vocabulary
+from featurestore.lineage.changes import Lineage, loaded_sources
+from featurestore.lineage.evidence import gather_evidence
 from featurestore.training.matrix import to_csr
+
+# Fitting computes users' groups for at most this many pairs, to choose a sample from.
+_CANDIDATES = 1_000
 
 
 class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -66,7 +74,7 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 selection = selection.without_sparse()
             self.vocabulary_ = fit_vocabulary(read, selection, pairs, self.min_path_pairs)
             self.columns_ = selection.column_names
-            self.lineage_ = _lineage(read, selection)
+            self.lineage_ = _lineage(read, selection, pairs)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -74,13 +82,11 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         pairs, vocabulary = as_pair_table(X), self._vocabulary_in_use()
         with self._open() as (read, selection):
-            now = _lineage(read, selection)
-            changed = sorted({name for name, _ in now.items() ^ self.lineage_.items()})
-            if changed and not self.allow_stale:
-                raise FeatureStoreError(
-                    f"The store has changed since this transformer was fitted: "
-                    f"{', '.join(changed)}. Fit it again, or set allow_stale."
-                )
+            if isinstance(self.lineage_, dict):
+                self.lineage_ = _upgraded_lineage(self.lineage_, selection)
+            if not self.allow_stale:
+                since = "this transformer was fitted"
+                self.lineage_.check(read.connection, self._python_groups(), since, "Fit it again")
             if lost := sorted(set(self.columns_) - set(selection.column_names)):
                 raise FeatureStoreError(f"The feature {lost[0]} is not computed now. Fit again.")
             selection = selection if vocabulary else selection.without_sparse()
@@ -93,9 +99,11 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.array([*self.columns_, *self._vocabulary_in_use()], dtype=object)
 
     def _gives_sparse(self) -> bool:
-        output = getattr(self, "_sklearn_output_config", {}).get("transform")
-        default = (output or get_config()["transform_output"]) == "default"
-        return default if self.sparse is None else self.sparse
+        if self.sparse is not None:
+            return self.sparse
+        probe = _OutputProbe()
+        vars(probe).update(vars(self))
+        return isinstance(probe.transform(np.zeros((1, 1))), np.ndarray)
 
     def _vocabulary_in_use(self) -> list[str]:
         return self.vocabulary_ if self._gives_sparse() else []
@@ -116,10 +124,12 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_clone__(self) -> Self:
         """An unfitted copy on the same store, whose connections cannot be copied."""
-        twin = type(self)(**self.get_params(deep=False))
-        for name in ("_carried_groups", "_sklearn_output_config"):
-            if hasattr(self, name):
-                setattr(twin, name, copy(getattr(self, name)))
+        detached = copy(self)
+        detached.store = None
+        twin: Self = BaseEstimator.__sklearn_clone__(detached)
+        twin.store = self.store
+        if hasattr(self, "_carried_groups"):
+            vars(twin)["_carried_groups"] = dict(self._carried_groups)
         return twin
 
     def __copy__(self) -> Self:
@@ -132,8 +142,18 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return {**super().__getstate__(), "store": _Address(self.store), "_carried_groups": groups}
 
 
+class _OutputProbe(TransformerMixin):  # type: ignore[misc]
+    """Shows what `set_output` chose, for which scikit-learn has no public getter."""
+
+    def transform(self, X: Any) -> Any:
+        return X
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        return np.array(["probe"], dtype=object)
+
+
 class _Address:
-    """Pickles a store as its URL. Only joblib's worker processes get the password, never a file."""
+    """Pickles a store as its URL. Only this process and its workers can recover the password."""
 
     def __init__(self, store: Any) -> None:
         self.store = store
@@ -145,8 +165,12 @@ class _Address:
         url = target.url if isinstance(target, Engine) else target and parse_url(target)
         return url_text(url, password=password) if url else None
 
-    def __reduce__(self) -> tuple[Callable[..., Any], tuple[str | None]]:
-        return _restore_url, (self.url(password=False),)
+    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        public, private = self.url(password=False), self.url(password=True)
+        if private == public:
+            return _restore_url, (public,)
+        nonce = secrets.token_bytes(16)
+        return _unseal_url, (public, nonce, _masked(nonce + str(private).encode(), nonce))
 
     def __deepcopy__(self, memo: object) -> Any:
         return self.store
@@ -159,16 +183,44 @@ def _restore_url(url: str | None) -> str | None:
     return None if same else url
 
 
-register(_Address, lambda address: (_restore_url, (address.url(password=True),)))
+def _masked(data: bytes, nonce: bytes) -> bytes:
+    """Encrypt or decrypt with the random key that a process shares only with its children."""
+    stream = hashlib.shake_256(bytes(current_process().authkey) + nonce).digest(len(data))
+    return bytes(a ^ b for a, b in zip(data, stream, strict=True))
 
 
-def _lineage(read: ConsistentRead, selection: Selection) -> dict[str, str]:
-    """What the values depend on, each with a text that changes when it does."""
-    query = text(
-        "SELECT name, concat_ws(' ', kind, language, checksum) FROM store.sources "
-        "WHERE kind = ANY(:kinds)"
-    )
-    sources = read.connection.execute(query, {"kinds": sorted(selection.reads)})
-    return {f'the source "{name}"': state for name, state in sources} | {
-        f'the group "{group.name}"': group.version for group in selection.groups
-    }
+def _unseal_url(public: str, nonce: bytes, sealed: bytes) -> str | None:
+    opened = _masked(sealed, nonce)
+    return _restore_url(opened[len(nonce) :].decode() if opened.startswith(nonce) else public)
+
+
+def _lineage(read: ConsistentRead, selection: Selection, pairs: pa.Table) -> Lineage:
+    own = tuple(group for group in selection.groups if group.origin == "user")
+    evidence = {}
+    if own and len(pairs):
+        columns = tuple(column for group in own for column in selection.columns_of(group))
+        python = {g.name: selection.python[g.name] for g in own if g.name in selection.python}
+        only_own = replace(selection, groups=own, columns=columns, sparse=(), python=python)
+        spread = pairs.take(np.arange(0, len(pairs), -(-len(pairs) // _CANDIDATES)))
+        rows = retrieval.beside(spread, retrieval.compute(read, only_own, spread))
+        evidence = gather_evidence(read.connection, own, python, rows)
+    groups = [
+        {"name": g.name, "version": g.version, "reads": g.reads, "evidence": evidence.get(g.name)}
+        for g in selection.groups
+    ]
+    return Lineage(groups, loaded_sources(read.connection, selection.reads))
+
+
+def _upgraded_lineage(saved: dict[str, str], selection: Selection) -> Lineage:
+    """Read the lineage of a transformer saved with format 0001, which recorded no settings."""
+    groups = [
+        {"name": g.name, "version": saved.get(f'the group "{g.name}"', ""), "reads": g.reads}
+        for g in selection.groups
+    ]
+    sources = []
+    for key, state in saved.items():
+        if key.startswith("the source "):
+            kind, *language, checksum = state.split(" ")
+            name, spoken = key.removeprefix("the source ")[1:-1], " ".join(language) or None
+            sources.append({"name": name, "kind": kind, "language": spoken, "checksum": checksum})
+    return Lineage(groups, sources)

@@ -1,18 +1,19 @@
-"""Finding, listing, comparing and dropping the versions of training sets."""
+"""Listing, comparing and dropping the versions of training sets."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from psycopg import sql
 from sqlalchemy import Connection, delete, select, text
-from sqlalchemy.dialects.postgresql import insert
 
 from featurestore.db.driver import driver
 from featurestore.db.locks import Lock, giving_way, hold
-from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.models import SetVersion, VersionCounter, VocabularyEntry
+from featurestore.lineage import versions
+from featurestore.lineage.changes import Lineage, PythonGroups
+from featurestore.lineage.versions import next_version as next_version
+from featurestore.lineage.versions import split_name as split_name
+from featurestore.models import SetVersion, VocabularyEntry
 from featurestore.training import relations
 
 
@@ -43,70 +44,35 @@ class Comparison(NamedTuple):
     sparse_removed: list[str]
 
 
-def split_name(name: str, version: int | None = None) -> tuple[str, int | None]:
-    """`bless_v2` is version 2 of `bless`, as in SQL."""
-    if version is None and (match := re.fullmatch(r"(.+)_v([0-9]{1,9})", str(name))):
-        return match[1], int(match[2])
-    return name, version
-
-
-def next_version(connection: Connection, kind: Literal["set", "model"], name: str) -> int:
-    """A number that the name has never had: a paper that cites bless_v2 means one thing."""
-    count = insert(VersionCounter).values(kind=kind, name=name, last_version=1)
-    count = count.on_conflict_do_update(
-        index_elements=["kind", "name"], set_={"last_version": VersionCounter.last_version + 1}
-    )
-    return connection.execute(count.returning(VersionCounter.last_version)).scalar_one()
-
-
 def find(connection: Connection, name: str, version: int | None = None) -> int:
     """The id of a version of a set, by default the latest."""
-    name, version = split_name(name, version)
-    known = select(SetVersion.name, SetVersion.version, SetVersion.id).order_by(SetVersion.version)
-    rows = connection.execute(known).all()
-    ids = {row.version: row.id for row in rows if row.name == name}
-    if not ids:
-        names = ", ".join(sorted({row.name for row in rows})) or "none yet"
-        raise FeatureStoreError(f"There is no training set named {excerpt(name)}. Sets: {names}.")
-    if version is not None and version not in ids:
-        raise FeatureStoreError(
-            f"{name} has no version {version}. Its versions: {', '.join(map(str, ids))}."
-        )
-    return int(ids[max(ids) if version is None else version])
+    return versions.find(connection, "set", name, version)
 
 
-def list_versions(connection: Connection) -> list[Listing]:
+def list_versions(
+    connection: Connection, python_groups: PythonGroups | None = None
+) -> list[Listing]:
     query = """
         SELECT t.name, t.version, t.created_at, t.row_count, cardinality(t.columns),
-               ARRAY(
-                   SELECT name FROM store.training_set_groups WHERE set_id = t.id ORDER BY position
-               ),
-               ARRAY(SELECT reason FROM engine.staleness WHERE set_id = t.id ORDER BY reason)
-        FROM store.training_sets AS t ORDER BY t.name, t.version
+               l.groups, l.sources
+        FROM store.training_sets AS t JOIN engine.lineages AS l ON l.kind = 'set' AND l.id = t.id
+        ORDER BY t.name, t.version
     """
-    return [Listing(*row) for row in connection.execute(text(query))]
+    listed = []
+    for *facts, groups, sources in connection.execute(text(query)).all():
+        reasons = Lineage(groups, sources).stale_because(connection, python_groups)
+        listed.append(Listing._make((*facts, [group["name"] for group in groups], reasons)))
+    return listed
 
 
 def stale_because(connection: Connection, set_id: int) -> list[str]:
-    query = "SELECT reason FROM engine.staleness WHERE set_id = :id ORDER BY reason"
-    return list(connection.scalars(text(query), {"id": set_id}))
+    return Lineage.of(connection, "set", set_id).stale_because(connection)
 
 
 def drop(connection: Connection, name: str, version: int | None, all_versions: bool) -> list[int]:
     """Drop one version or all, and return their numbers. The latest left becomes the set."""
     hold(connection, Lock.SETS)
-    name, version = split_name(name, version)
-    find(connection, name, version)
-    of_set = select(SetVersion.version, SetVersion.id).filter_by(name=name)
-    ids: dict[int, int] = {row.version: row.id for row in connection.execute(of_set)}
-    if version is not None and all_versions:
-        raise FeatureStoreError(f"Name either one version or all versions of {name}, not both.")
-    if version is None and len(ids) > 1 and not all_versions:
-        raise FeatureStoreError(
-            f"{name} has {len(ids)} versions. Name one, as {name}_v{max(ids)}, or ask for all "
-            "versions (--all)."
-        )
-    dropped = sorted(ids) if version is None else [version]
+    name, ids, dropped = versions.to_drop(connection, "set", name, version, all_versions)
     left = ids.keys() - dropped
 
     def drop_relations() -> None:

@@ -1,69 +1,169 @@
--- What training sets were made from, against what the store holds now.
+-- The versions of sets and models, and what has changed since one was made.
+--
+-- A lineage is two JSON lists. Each group has a name, version, reads and columns, and a user's
+-- group also has evidence, which featurestore/lineage/evidence.py describes. Each source has a
+-- name, kind, language, checksum and settings. core/user_groups.sql checks the evidence.
 
--- A user's SQL function is its own version. The empty search_path keeps its text the same.
-CREATE OR REPLACE FUNCTION engine.function_version(signature text)
-RETURNS text LANGUAGE sql STABLE SET search_path = ''
-RETURN left(
-    encode(sha256(convert_to(pg_get_functiondef(to_regprocedure(signature)), 'UTF8')), 'hex'), 12
-);
-
-CREATE OR REPLACE VIEW engine.group_versions AS
+CREATE OR REPLACE VIEW engine.versions AS
 SELECT
-    g.name,
-    CASE
-        WHEN g.origin = 'user' AND g.function IS NOT NULL THEN engine.function_version(g.function)
-        ELSE g.version
-    END AS version
-FROM store.feature_groups AS g;
-
--- Why a set's values may differ from those computed now. A fresh set has no rows here.
--- Sources compare by content, so unloading one and loading it again changes nothing.
-CREATE OR REPLACE VIEW engine.staleness AS
-SELECT
-    used.set_id,
-    format('the %s source "%s" was unloaded', used.kind, used.name) AS reason
-FROM store.training_set_sources AS used
-WHERE
-    NOT EXISTS (
-        SELECT 1
-        FROM store.sources AS s
-        WHERE
-            (s.kind, s.language, s.checksum, s.settings)
-            IS NOT DISTINCT FROM (used.kind, used.language, used.checksum, used.settings)
-    )
+    'set' AS kind,
+    id,
+    name,
+    version
+FROM store.training_sets
 UNION ALL
 SELECT
-    t.id AS set_id,
-    format('the %s source "%s" was loaded', s.kind, s.name) AS reason
-FROM store.training_sets AS t
-CROSS JOIN store.sources AS s
-WHERE
-    EXISTS (
-        SELECT 1 FROM store.training_set_groups AS g
-        WHERE g.set_id = t.id AND s.kind = any(g.reads)
-    )
-    AND NOT EXISTS (
-        SELECT 1
-        FROM store.training_set_sources AS used
-        WHERE
-            used.set_id = t.id
-            AND (s.kind, s.language, s.checksum, s.settings)
-            IS NOT DISTINCT FROM (used.kind, used.language, used.checksum, used.settings)
-    )
-UNION ALL
-SELECT
-    g.set_id,
-    format(
-        'the group "%s" was %s', g.name,
-        CASE WHEN present.version IS NULL THEN 'removed' ELSE 'redefined' END
-    ) AS reason
-FROM store.training_set_groups AS g
-LEFT JOIN engine.group_versions AS present ON g.name = present.name
-WHERE g.version IS DISTINCT FROM present.version;
+    'model' AS kind,
+    id,
+    name,
+    version
+FROM store.models;
 
-CREATE OR REPLACE FUNCTION engine.refuse_change()
-RETURNS trigger LANGUAGE plpgsql AS $$
+-- The set or model that a name means: bless_v2 is that version, and bless is the latest.
+CREATE OR REPLACE FUNCTION engine.version_id(wanted_kind text, wanted text)
+RETURNS integer LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+DECLARE
+    numbered text[] := regexp_match(wanted, '^(.+)_v([0-9]{1,9})$');
+    base text := coalesce(numbered[1], wanted);
+    found_id integer;
+    known text;
 BEGIN
-    RAISE 'A training set never changes.' USING HINT = 'Materialize a new version instead.';
+    SELECT v.id INTO found_id FROM engine.versions AS v
+    WHERE v.kind = wanted_kind AND v.name = base
+      AND (numbered IS NULL OR v.version = numbered[2]::integer)
+    ORDER BY v.version DESC LIMIT 1;
+    IF FOUND THEN
+        RETURN found_id;
+    END IF;
+
+    SELECT string_agg(v.version::text, ', ' ORDER BY v.version) INTO known
+    FROM engine.versions AS v WHERE v.kind = wanted_kind AND v.name = base;
+    IF known IS NOT NULL THEN
+        RAISE no_data_found USING MESSAGE = format(
+            '%s has no version %s. Its versions: %s.', base, numbered[2], known
+        );
+    END IF;
+    SELECT string_agg(v.name || '_v' || v.version, ', ' ORDER BY v.name, v.version) INTO known
+    FROM engine.versions AS v WHERE v.kind = wanted_kind;
+    RAISE no_data_found USING MESSAGE = format(
+        CASE wanted_kind
+            WHEN 'set' THEN 'There is no training set named %L. Sets: %s.'
+            ELSE 'There is no model named %L. Models: %s.'
+        END,
+        left(wanted, 60),
+        coalesce(known, format(
+            'none yet. `featurestore %s` makes one',
+            CASE wanted_kind WHEN 'set' THEN 'materialize' ELSE 'train' END
+        ))
+    );
 END
 $$;
+
+-- How the store differs from a lineage. `change` is loaded, unloaded, redefined or removed.
+-- `python` gives, by name, the version and the sample's values of the caller's Python groups.
+CREATE OR REPLACE FUNCTION engine.changes(groups jsonb, sources jsonb, python jsonb DEFAULT NULL)
+RETURNS TABLE (change text, reason text) LANGUAGE plpgsql STABLE ROWS 2
+SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+BEGIN
+    RETURN QUERY
+    WITH used_groups AS MATERIALIZED (
+        SELECT * FROM jsonb_to_recordset(groups)
+            AS g (name text, version text, reads text[], evidence jsonb)
+    ),
+    -- Sources compare by content, so unloading one and loading it again changes nothing.
+    source_changes AS MATERIALIZED (
+        SELECT coalesce(used.kind, loaded.kind) AS kind, coalesce(used.name, loaded.name) AS name,
+               CASE WHEN used.name IS NULL THEN 'loaded' ELSE 'unloaded' END AS what
+        FROM jsonb_to_recordset(sources)
+            AS used (name text, kind text, language text, checksum text, settings jsonb)
+        FULL JOIN (
+            SELECT * FROM store.sources AS s
+            WHERE s.kind IN (SELECT unnest(g.reads) FROM used_groups AS g)
+        ) AS loaded
+            ON used.kind = loaded.kind AND used.checksum = loaded.checksum
+            AND used.language IS NOT DISTINCT FROM loaded.language
+            AND (used.settings IS NULL OR used.settings = loaded.settings)
+        WHERE used.name IS NULL OR loaded.name IS NULL
+    ),
+    group_changes AS MATERIALIZED (
+        SELECT used.name, CASE
+            WHEN present.version IS NULL THEN 'removed'
+            WHEN used.version <> present.version
+                AND (used.evidence -> 'replaces_version') IS DISTINCT FROM 'true' THEN 'redefined'
+            WHEN used.evidence IS NULL THEN NULL
+            WHEN NOT engine.matches_evidence(
+                present.signature, used.evidence, python -> used.name -> 'values',
+                NOT EXISTS (SELECT FROM source_changes AS c WHERE c.kind = ANY(used.reads))
+            ) THEN 'redefined'
+        END AS what
+        FROM used_groups AS used
+        LEFT JOIN store.feature_groups AS g ON g.name = used.name
+        CROSS JOIN LATERAL (
+            SELECT CASE
+                WHEN python ? used.name THEN python -> used.name ->> 'version'
+                WHEN g.origin = 'user' AND g.function IS NOT NULL
+                    THEN engine.function_version(g.function)
+                ELSE g.version
+            END, CASE WHEN (python ? used.name) IS NOT TRUE THEN g.function END
+        ) AS present (version, signature)
+    )
+    SELECT c.what, format('the %s source "%s" was %s', c.kind, c.name, c.what)
+    FROM source_changes AS c
+    UNION ALL
+    SELECT c.what, format('the group "%s" was %s', c.name, c.what)
+    FROM group_changes AS c WHERE c.what IS NOT NULL;
+END
+$$;
+
+-- The one place that decides which changes stop a set, a model or a transformer from computing.
+-- `since` is such as "bless_v2 was trained", and `remedy` such as "Refresh the set".
+CREATE OR REPLACE FUNCTION engine.check_lineage(
+    since text, remedy text, groups jsonb, sources jsonb, python jsonb DEFAULT NULL
+)
+RETURNS void LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    reasons text := (
+        SELECT string_agg(c.reason, ', and ' ORDER BY c.reason)
+        FROM engine.changes(groups, sources, python) AS c
+    );
+BEGIN
+    IF reasons IS NOT NULL THEN
+        RAISE USING MESSAGE = format(
+            'Since %s, %s. New values would not match it. %s, or pass allow_stale (--allow-stale).',
+            since, reasons, remedy
+        );
+    END IF;
+END
+$$;
+
+CREATE OR REPLACE VIEW engine.lineages AS
+SELECT
+    'set' AS kind,
+    t.id,
+    (
+        SELECT jsonb_agg(to_jsonb(g.*) - 'set_id' - 'position' ORDER BY g.position)
+        FROM store.training_set_groups AS g
+        WHERE g.set_id = t.id
+    ) AS groups,
+    (
+        SELECT coalesce(jsonb_agg(to_jsonb(s.*) - 'set_id' ORDER BY s.name), '[]')
+        FROM store.training_set_sources AS s
+        WHERE s.set_id = t.id
+    ) AS sources
+FROM store.training_sets AS t
+UNION ALL
+SELECT
+    'model' AS kind,
+    m.id,
+    m.groups,
+    m.sources
+FROM store.models AS m;
+
+-- Why each set's values may differ from those computed now. A fresh set has no rows here.
+CREATE OR REPLACE VIEW engine.staleness AS
+SELECT
+    l.id AS set_id,
+    c.reason
+FROM engine.lineages AS l
+CROSS JOIN LATERAL engine.changes(l.groups, l.sources) AS c
+WHERE l.kind = 'set';

@@ -14,3 +14,10 @@ $$;
 
 COMMENT ON FUNCTION engine.require_set(boolean) IS
 'Refuses to show a training set to a transaction that began before it was made.';
+
+CREATE OR REPLACE FUNCTION engine.refuse_change()
+RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE 'A training set never changes.' USING HINT = 'Materialize a new version instead.';
+END
+$$;

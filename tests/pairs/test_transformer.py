@@ -48,7 +48,7 @@ def test_a_changed_store_is_refused(store, tmp_path):
     fitted = PairFeatures(store).fit(PAIRS)
     (tmp_path / "counts.txt").write_text("zebra\t3\n")
     store.load_frequencies(tmp_path / "counts.txt", name="counts")
-    with pytest.raises(FeatureStoreError, match='the source "counts"'):
+    with pytest.raises(FeatureStoreError, match='source "counts" was loaded'):
         fitted.transform(PAIRS)
     assert fitted.set_params(allow_stale=True).transform(PAIRS).shape[0] == len(PAIRS)
 

@@ -2,6 +2,7 @@
 
 import inspect
 import runpy
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +16,8 @@ from featurestore.db.locks import Lock, hold
 from featurestore.db.names import check_name
 from featurestore.db.schema.catalog import Column, Group, builtin_files, builtin_groups
 from featurestore.errors import FeatureStoreError, InputError, excerpt
-from featurestore.features.groups.user_code import blaming, code_version, source_file
+from featurestore.features.groups.user_code import blaming, source_file
+from featurestore.lineage.code_version import code_version
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -50,8 +52,16 @@ class PythonGroup:
         return replace(self, group=replace(self.group, version=code_version(self.function)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Another process may lack the source that the version was taken from.
-        return PythonGroup, (self.as_it_is_now().group, self.function)
+        # A function that is pickled by name is imported again, and may have been edited. Any other
+        # travels whole, to a process that may lack its source, so its version is fixed here.
+        module = getattr(self.function, "__module__", "__main__")
+        imported = getattr(sys.modules.get(module), getattr(self.function, "__name__", ""), None)
+        by_name = module != "__main__" and imported is self.function
+        return PythonGroup, (
+            self.as_it_is_now().group,
+            self.function,
+            self.follows_code and by_name,
+        )
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.function(*arguments, **keywords)
@@ -104,7 +114,7 @@ def feature_group(
     the `columns`, each declared as (bool, int or float, description). If it has a parameter named
     `connection`, it gets one that sees the same state of the store as the other groups, and it is
     taken to depend on every kind of source unless `reads` says which. `version` defaults to a hash
-    of its source code, with the constants and the functions of its own file that it names.
+    of its source code, and of the helpers, constants and data files that it names.
     """
 
     def decorate(function: Callable[..., Any]) -> PythonGroup:
@@ -201,7 +211,12 @@ def add_python_group(connection: Connection, group: PythonGroup) -> None:
     """
     new = group.as_it_is_now().group
     stored = [tuple(row) for row in connection.execute(text(query), {"name": new.name})]
-    if stored != [(new.version, list(new.reads), new.description, *c) for c in new.columns]:
+    wanted = [(new.version, list(new.reads), new.description, *c) for c in new.columns]
+    if stored == wanted:
+        return
+    # A reader needs no entry for a new version: its own is what sets and models are checked with.
+    only_version = [row[1:] for row in stored] == [row[1:] for row in wanted]
+    if not only_version or connection.scalar(text(_MAY_REGISTER)):
         add_group(connection, new)
 
 
@@ -212,6 +227,11 @@ def drop_group(connection: Connection, name: str) -> None:
     if not connection.execute(delete, {"name": name}).rowcount:
         raise FeatureStoreError(f"None of your own groups is named {excerpt(name)}.")
 
+
+_MAY_REGISTER = """
+SELECT has_table_privilege('store.feature_groups', 'UPDATE')
+   AND NOT current_setting('transaction_read_only')::boolean
+"""
 
 _FIND_FUNCTION = """
 SELECT p.proname AS name, signature, engine.function_version(signature) AS version,
