@@ -29,7 +29,8 @@ def next_version(connection: Connection, kind: Kind, name: str) -> int:
 
 def find(connection: Connection, kind: Kind, name: str, version: int | None = None) -> int:
     """The id of a version, by default the latest."""
-    wanted = {"kind": kind, "name": str(name) if version is None else f"{name}_v{version}"}
+    full_name = str(name) if version is None else f"{name}_v{version}"
+    wanted = {"kind": kind, "name": full_name.replace("\0", "\\0")}  # PostgreSQL refuses NUL.
     return int(connection.scalars(text("SELECT engine.version_id(:kind, :name)"), wanted).one())
 
 
