@@ -20,6 +20,7 @@ class LexiconMethods(Connected):
         paths: "Paths",
         *,
         name: str | None = None,
+        replace: str | None = None,
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
@@ -29,7 +30,7 @@ class LexiconMethods(Connected):
         from featurestore.sources.frequencies import load_frequencies
         from featurestore.sources.loading import LoadOptions
 
-        options = LoadOptions(name, licence, encoding, skip_bad, progress)
+        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
         return load_frequencies(self.database, paths, options)
 
     def load_ppdb(
@@ -37,6 +38,7 @@ class LexiconMethods(Connected):
         paths: "Paths",
         *,
         name: str | None = None,
+        replace: str | None = None,
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
@@ -46,7 +48,7 @@ class LexiconMethods(Connected):
         from featurestore.sources.loading import LoadOptions
         from featurestore.sources.paraphrases.loader import load_ppdb
 
-        options = LoadOptions(name, licence, encoding, skip_bad, progress)
+        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
         return load_ppdb(self.database, paths, options)
 
     @overload
@@ -65,6 +67,7 @@ class LexiconMethods(Connected):
         english: str | None = None,
         max_words: int = 7,
         name: str | None = None,
+        replace: str | None = None,
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
@@ -88,7 +91,7 @@ class LexiconMethods(Connected):
         )
 
         how = TranslationOptions(english, max_words)
-        options = LoadOptions(name, licence, encoding, skip_bad, progress)
+        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
         if language is None:
             return load_by_name(self.database, paths, how, options, report)
         result = load_language(self.database, paths, language, how, options)
@@ -111,7 +114,7 @@ class LexiconMethods(Connected):
 
         A foreign phrase leads only to its `fanout` likeliest English phrases. A phrase keeps its
         `top` paraphrases whose probability is at least `min_probability`. Phrase pairs seen in
-        bitext under `min_count` times, and English phrases over `max_words`, are passed over.
+        bitext under `min_count` times, and English phrases over `max_words`, are left out.
         """
         from featurestore.sources.paraphrases.pivoting import Pruning, pivot
 
@@ -125,8 +128,11 @@ class LexiconMethods(Connected):
 
         return best_paraphrases(self.database, phrase, limit)
 
-    def export_ppdb(self, name: str, path: "PathLike") -> int:
-        """Write a source's rules in PPDB's format, gzipped if `path` ends in .gz; count them."""
+    def export_ppdb(self, name: str, path: "PathLike", *, overwrite: bool = False) -> int:
+        """Write a source's rules in PPDB's format, gzipped if `path` ends in .gz; count them.
+
+        A file that is not an earlier export is replaced only with `overwrite`.
+        """
         from featurestore.sources.paraphrases.listing import export_ppdb
 
-        return export_ppdb(self.database, name, Path(path))
+        return export_ppdb(self.database, name, Path(path), overwrite)

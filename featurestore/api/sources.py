@@ -20,6 +20,7 @@ class SourceMethods(Connected):
         folder: "PathLike | None" = None,
         *,
         name: str | None = None,
+        replace: str | None = None,
         licence: str | None = None,
         progress: "Progress | None" = None,
     ) -> "LoadResult":
@@ -27,13 +28,15 @@ class SourceMethods(Connected):
         from featurestore.sources.loading import LoadOptions
         from featurestore.sources.wordnet.loader import load_wordnet
 
-        return load_wordnet(self.database, folder, LoadOptions(name, licence, progress=progress))
+        options = LoadOptions(name, licence, progress=progress, replace=replace)
+        return load_wordnet(self.database, folder, options)
 
     def load_corpus(
         self,
         paths: "Paths",
         *,
         name: str | None = None,
+        replace: str | None = None,
         licence: str | None = None,
         model: "PathLike | None" = None,
         format: str | None = None,
@@ -47,11 +50,14 @@ class SourceMethods(Connected):
         Plain text needs `model`, the name or folder of a spaCy model. `format` overrides what
         each file looks like. Parsing runs on this machine's cores, or else on `scheduler`: a
         Dask scheduler's address, a Dask client, or any Executor.
+
+        In every load method, `replace` names a source whose place the new one takes, in one
+        transaction.
         """
         from featurestore.sources.corpus.loader import load_corpus
         from featurestore.sources.loading import LoadOptions
 
-        options = LoadOptions(name, licence, encoding, skip_bad, progress)
+        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
         return load_corpus(self.database, paths, options, format, model, scheduler)
 
     def sources(self) -> "list[Source]":

@@ -21,6 +21,7 @@ class SyntaxMethods(Connected):
         paths: "Paths",
         *,
         name: str | None = None,
+        replace: str | None = None,
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
@@ -30,7 +31,7 @@ class SyntaxMethods(Connected):
         from featurestore.sources.loading import LoadOptions
         from featurestore.sources.treebank import load_treebank
 
-        options = LoadOptions(name, licence, encoding, skip_bad, progress)
+        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
         return load_treebank(self.database, paths, options)
 
     def grammar(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from featurestore.cli.common import note, open_store, print_table, progress_bar, say
-from featurestore.cli.load.common import Encoding, Licence, Name, SkipBad, run_load
+from featurestore.cli.load.common import Encoding, Licence, Name, Replace, SkipBad, run_load
 from featurestore.errors import FeatureStoreError, excerpt
 
 if TYPE_CHECKING:
@@ -46,13 +46,22 @@ def treebank(
     context: typer.Context,
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files or folders.")],
     name: Name = None,
+    replace: Replace = None,
     licence: Licence = None,
     encoding: Encoding = "utf-8",
     skip_bad: SkipBad = False,
 ) -> None:
     """Load trees in Penn brackets, and count their rules."""
     method = open_store(context).load_treebank
-    run_load(method, paths, name=name, licence=licence, encoding=encoding, skip_bad=skip_bad)
+    run_load(
+        method,
+        paths,
+        name=name,
+        replace=replace,
+        licence=licence,
+        encoding=encoding,
+        skip_bad=skip_bad,
+    )
 
 
 @syntax.command()

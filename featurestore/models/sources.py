@@ -26,9 +26,7 @@ class Source(Base):
 
     id: Mapped[int] = mapped_column(Identity(), primary_key=True, doc="Never used twice.")
     name: Mapped[str] = mapped_column(unique=True, doc="The name that commands know it by.")
-    kind: Mapped[str] = mapped_column(
-        doc="wordnet, corpus, frequencies, ppdb, translations or treebank."
-    )
+    kind: Mapped[str] = mapped_column(doc="What it holds, as in `featurestore load KIND`.")
     language: Mapped[str | None] = mapped_column(doc="The foreign language of translations.")
     derived: Mapped[bool] = mapped_column(
         server_default=false(), doc="Computed from other sources, not read from files."
@@ -68,7 +66,7 @@ class SourceFile(Base):
         ForeignKey(Source.id, ondelete="CASCADE"), primary_key=True, doc="The source."
     )
     checksum: Mapped[str] = mapped_column(
-        primary_key=True, doc="SHA-256 of the content, gunzipped and with Unix line ends."
+        primary_key=True, doc="SHA-256 of the content, unpacked and with Unix line ends."
     )
     name: Mapped[str] = mapped_column(doc="The file's name, without its folder.")
 

@@ -1,7 +1,6 @@
-"""Users' files as blocks and lines of text: folders, pipes, gzip, encodings and limits."""
+"""Users' files as blocks and lines of text: pipes, compression, encodings and limits."""
 
 import codecs
-import gzip
 import hashlib
 import io
 import os
@@ -9,15 +8,15 @@ import re
 import shutil
 import tempfile
 import weakref
-import zlib
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
-from pathlib import Path, PosixPath
-from typing import BinaryIO, NamedTuple, TypeAlias, cast
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, TypeAlias, cast
 
 import numpy as np
+from xopen import xopen
 
 from featurestore.errors import FeatureStoreError, InputError, excerpt
 
@@ -26,21 +25,30 @@ Paths: TypeAlias = PathLike | Iterable[PathLike]
 
 MAX_LINE_LENGTH = 1 << 22
 # Text shrinks to a third or so, and verbose XML to a thirtieth.
-MAX_GZIP_RATIO = 100
-GZIP_ALLOWANCE = 1 << 27
+MAX_COMPRESSION_RATIO = 100
+UNPACKED_ALLOWANCE = 1 << 27
 SKIPPED_KEPT = 20
 
 _BLOCK_SIZE = 1 << 22
-_NOT_DATA = re.compile(
-    r"\..*|.*~|(?i:(readme|licen[cs]e|copying)([-_.].*)?|thumbs\.db|desktop\.ini)"
-    r"|(AUTHORS|CHANGELOG|CHANGES|CITATION|CONTRIBUTING|NOTICE)(\..*)?"
-)
-_ARCHIVES = {".7z", ".bz2", ".tar", ".tgz", ".xz", ".zip", ".zst"}
+_COMPRESSED = re.compile(r"(?<=.)\.(gz|bz2|xz|zst|zip)$", re.IGNORECASE)
+_ARCHIVE = re.compile(r"\.(7z|rar|tar|tgz)$", re.IGNORECASE)
+_ZIP_START = b"PK\3\4"
+_NOT_A_MEMBER = re.compile(r"/$|^__MACOSX/|\.DS_Store$")
+# A byte that cannot be decoded becomes a lone surrogate, so that its line can be named.
+_MARK_BAD_BYTE, _SURROGATES = "featurestore.mark", 0xDC00
+
+
+def _mark_bad_byte(error: UnicodeError) -> tuple[str, int]:
+    bad = cast(UnicodeDecodeError, error)
+    return chr(_SURROGATES + bad.object[bad.start]), bad.end
+
+
+codecs.register_error(_MARK_BAD_BYTE, _mark_bad_byte)
 
 
 @dataclass
 class Reading:
-    """How to read one load's files, and what was skipped in them."""
+    """How to read one load's files, how each was read, and what was skipped in them."""
 
     encoding: str = "utf-8"
     skip_bad: bool = False
@@ -48,6 +56,8 @@ class Reading:
     advance: Callable[[int], None] = lambda _size: None
     skipped: int = 0
     first_skipped: list[InputError] = field(default_factory=list)
+    # Each reader says here how it understood a file. The words follow "Read FILE as".
+    read_as: dict[Path, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         try:
@@ -83,61 +93,15 @@ class Utf8Block(NamedTuple):
     data: bytes
 
 
-class _Pipe(PosixPath):
+class Pipe(type(Path())):  # type: ignore[misc]
     """A pipe, with its content kept in a nameless file so that it can be read again."""
 
     content: Path
 
 
-def find_files(paths: Paths) -> list[Path]:
-    """The files named, and the data files under the folders named. `-` is standard input."""
-    files: list[Path] = []
-    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        if not os.fspath(given) or "\0" in os.fspath(given):
-            raise FeatureStoreError(f"Expected the name of a file, found {excerpt(given)}.")
-        path = Path("/dev/stdin" if os.fspath(given) == "-" else given)
-        try:
-            if isinstance(given, _Pipe):
-                files.append(given)
-            elif path.is_dir():
-                files += _files_under(path)
-            elif path.is_file():
-                files.append(path)
-            elif path.is_fifo():
-                files.append(_drain(path))
-            else:
-                problem = (
-                    "not a file, folder or pipe" if path.exists() else "no such file or folder"
-                )
-                raise InputError(path, None, problem)
-        except OSError as error:
-            raise _unreadable(error.filename or path, error) from error
-    if not files:
-        raise FeatureStoreError("No files were given.")
-    return files
-
-
-def _files_under(folder: Path) -> list[Path]:
-    visited: set[Path] = set()
-
-    # Path.rglob would pass over linked and unreadable folders in silence.
-    def walk(path: Path) -> Iterator[Path]:
-        if not path.is_dir():
-            if path.is_file() or not path.exists():
-                yield path
-        elif path.resolve() not in visited:
-            visited.add(path.resolve())
-            for child in sorted(path.iterdir()):
-                if not _NOT_DATA.fullmatch(child.name):
-                    yield from walk(child)
-
-    if files := list(walk(folder)):
-        return files
-    raise InputError(folder, None, "this folder has no data files")
-
-
-def _drain(path: Path) -> Path:
-    pipe = _Pipe(path)
+def drain(path: Path) -> Path:
+    """Read a pipe to its end."""
+    pipe = Pipe(path)
     with path.open("rb") as stream, tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(stream, copy)
         descriptor = os.dup(copy.fileno())
@@ -147,10 +111,10 @@ def _drain(path: Path) -> Path:
 
 
 def _on_disk(path: Path) -> Path:
-    return path.content if isinstance(path, _Pipe) else path
+    return path.content if isinstance(path, Pipe) else path
 
 
-def _unreadable(path: PathLike, error: Exception) -> InputError:
+def unreadable(path: PathLike, error: Exception) -> InputError:
     return InputError(path, None, f"cannot be read: {getattr(error, 'strerror', None) or error}")
 
 
@@ -159,148 +123,164 @@ def disk_size(path: Path) -> int:
     return _on_disk(path).stat().st_size
 
 
-class _BoundedGzip(gzip.GzipFile):
-    """Refuses a gzip bomb as soon as it shows."""
+def unpacked_name(name: str) -> str:
+    """A file's name without the suffix of its compression: a.tsv for a.tsv.gz."""
+    return _COMPRESSED.sub("", name)
 
-    def __init__(self, path: Path, raw: BinaryIO) -> None:
-        super().__init__(fileobj=raw)
-        self._path, self._raw = path, raw
 
-    def read(self, size: int | None = -1) -> bytes:
-        if size is None or size < 0:
-            return b"".join(iter(partial(self.read, _BLOCK_SIZE), b""))
-        return self._checked(super().read(size))
+@contextmanager
+def _unpacking(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # Each compression library has error classes of its own.
+        raise unreadable(path, error) from error
 
-    def read1(self, size: int = -1) -> bytes:
-        return self._checked(super().read1(size))
 
-    def _checked(self, data: bytes) -> bytes:
-        if self.tell() > GZIP_ALLOWANCE + MAX_GZIP_RATIO * self._raw.tell():
+class _Unpacked(io.RawIOBase):
+    """A compressed file's content. A decompression bomb is refused as soon as it shows."""
+
+    def __init__(self, path: Path, stream: BinaryIO, raw: BinaryIO) -> None:
+        self._path, self._stream, self._raw = path, stream, raw
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._stream.tell()
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if whence == os.SEEK_END:
+            while self.read(_BLOCK_SIZE):  # Reading, unlike seeking, is checked for a bomb.
+                pass
+        return self._stream.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        with _unpacking(self._path):
+            data = self._stream.read(min(len(buffer), _BLOCK_SIZE))
+        if self.tell() > UNPACKED_ALLOWANCE + MAX_COMPRESSION_RATIO * self._raw.tell():
             problem = (
-                f"it unpacks to over {MAX_GZIP_RATIO} times its size, as a gzip bomb does. "
-                "If it is real data, gunzip it first"
+                f"it unpacks to over {MAX_COMPRESSION_RATIO} times its size, as a gzip bomb does. "
+                "If it is real data, unpack it first"
             )
             raise InputError(self._path, None, problem)
-        return data
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _only_member(raw: io.BufferedReader) -> BinaryIO | None:
+    """The file in a zip archive of one. Any other zip, such as a workbook, is left as it is."""
+    if not raw.peek(4).startswith(_ZIP_START):
+        return None
+    with suppress(zipfile.BadZipFile):
+        archive = zipfile.ZipFile(raw)
+        members = [name for name in archive.namelist() if not _NOT_A_MEMBER.search(name)]
+        if len(members) == 1:
+            return cast(BinaryIO, archive.open(members[0]))
+    raw.seek(0)
+    return None
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[tuple[BinaryIO, Callable[[], int]]]:
-    """A file's content, gunzipped if it is gzip, and how far the disk file is read."""
+    """A file's content, unpacked if it is compressed, and how far the disk file is read."""
     try:
-        with _on_disk(path).open("rb") as raw:
+        with ExitStack() as stack:
+            # A stream without a name makes xopen go by the content, since a suffix can be wrong.
+            descriptor = stack.enter_context(_on_disk(path).open("rb", buffering=0)).fileno()
+            raw = stack.enter_context(open(descriptor, "rb", closefd=False))
             raw.seek(0)  # On macOS, a pipe's copy opens where it was last read.
-            stream = _BoundedGzip(path, raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-            yield cast(BinaryIO, stream), raw.tell
-    except (OSError, EOFError, zlib.error) as error:
-        raise _unreadable(path, error) from error
+            with _unpacking(path):
+                stream = stack.enter_context(_only_member(raw) or xopen(raw, "rb", threads=0))
+            yield (
+                raw if stream is raw else io.BufferedReader(_Unpacked(path, stream, raw)),
+                raw.tell,
+            )
+    except OSError as error:
+        raise unreadable(path, error) from error
 
 
 def content_checksum(path: Path) -> str:
-    """SHA-256 of a file's lines. Gzip, line ends and a byte-order mark make no difference."""
-    digest, line = hashlib.sha256(), 1
-    try:
-        for data in _whole_lines(_chunks(path, Reading(), 1 << 20)):
-            digest.update(data)
-            line += _count_lines(data)
-    except _BadTextError as error:
-        raise _not_text(path, line + error.before.count(b"\n"), error.problem) from None
+    """SHA-256 of a file's lines. Compression, line ends and a byte-order mark do not count."""
+    digest = hashlib.sha256()
+    # Latin-1 maps each byte to itself, so the checksum does not depend on the file's encoding.
+    for block in _blocks(path, Reading("latin-1"), 1 << 18, "latin-1"):
+        digest.update(block.data)
     return digest.hexdigest()
 
 
-class _BadTextError(Exception):
-    """A problem, and the text between the last whole line handed on and that problem."""
-
-    def __init__(self, problem: str, before: bytes) -> None:
-        self.problem, self.before = problem, before
-
-
-def _chunks(path: Path, reading: Reading, size: int) -> Iterator[bytes]:
-    position = 0
-    with open_bytes(path) as (stream, tell):
-        while chunk := stream.read(size):
-            reading.advance(tell() - position)
-            position = tell()
-            yield chunk
-
-
-def _as_utf8(chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder(encoding)()
-    while True:
-        chunk, (_, flags) = next(chunks, b""), decoder.getstate()
-        try:
-            text = decoder.decode(chunk, final=not chunk)
-            yield chunk if encoding == "utf-8" else text.encode()
-        except UnicodeError as error:
-            found, before = "", b""
-            if isinstance(error, UnicodeDecodeError):
-                found = f", found the byte 0x{error.object[error.start]:02x}"
-                decoder.setstate((b"", flags))
-                with suppress(UnicodeError):
-                    before = decoder.decode(error.object[: error.start]).encode()
-            problem = f"expected {encoding} text{found}. Name the file's encoding with --encoding"
-            raise _BadTextError(problem, before) from error
-        if not chunk:
-            return
-
-
-def _bare_line_feeds(data: bytes) -> bytes:
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
-
-
-def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """The chunks, cut anew at line ends. No more than one line is ever held back."""
-    rest, mark = b"", codecs.BOM_UTF8
-    while True:
-        try:
-            chunk = next(chunks, None)
-        except _BadTextError as error:
-            error.before = _bare_line_feeds(rest + error.before)
-            raise
-        if chunk is None:
-            break
-        data = rest + chunk
-        # The line feed after a final carriage return may be in the next chunk.
-        held = b"\r" if data.endswith(b"\r") else b""
-        data, start = _bare_line_feeds(data.removesuffix(held)), 0
-        while end := data.rfind(b"\n", start, start + MAX_LINE_LENGTH + 1) + 1:
-            start = end
-        if len(data) - start > MAX_LINE_LENGTH:
-            problem = f"a line may have {MAX_LINE_LENGTH:,} bytes; this one has more"
-            raise _BadTextError(problem, data[:start])
-        rest = data[start:] + held
-        if start:
-            yield data[:start].removeprefix(mark)
-            mark = b""
-    if rest := rest.removeprefix(mark):
-        yield rest.removesuffix(b"\r") + b"\n"
-
-
-def _count_lines(data: bytes) -> int:
+def count_lines(data: bytes) -> int:
     # Several times as fast as bytes.count, and other threads run meanwhile.
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
-def _not_text(path: Path, line: int | None, problem: str) -> InputError:
-    if Path(path.name.lower().removesuffix(".gz")).suffix in _ARCHIVES:
-        return InputError(path, None, "expected text or gzip, found an archive. Unpack it first")
+def _text_chunks(path: Path, reading: Reading, size: int) -> Iterator[str]:
+    position = 0
+    with (
+        open_bytes(path) as (stream, tell),
+        io.TextIOWrapper(stream, reading.encoding, _MARK_BAD_BYTE) as text,
+    ):
+        while chunk := text.read(size):
+            if step := tell() - position:
+                reading.advance(step)
+                position += step
+            yield chunk
+
+
+def _blocks(path: Path, reading: Reading, size: int, output: str) -> Iterator[Utf8Block]:
+    """A file's text in the encoding `output`, cut at line ends."""
+    line, rest, mark = 1, b"", codecs.BOM_UTF8
+    try:
+        for chunk in _text_chunks(path, reading, size):
+            data, start = rest + chunk.encode(output), 0
+            while end := data.rfind(b"\n", start, start + MAX_LINE_LENGTH + 1) + 1:
+                start = end
+            if len(data) - start > MAX_LINE_LENGTH:
+                problem = f"a line may have {MAX_LINE_LENGTH:,} bytes; this one has more"
+                raise _not_text(path, reading, line + data.count(b"\n", 0, start), problem)
+            rest = data[start:]
+            if start:
+                yield Utf8Block(line, data[:start].removeprefix(mark))
+                line, mark = line + count_lines(data), b""
+    except UnicodeError as error:
+        found = ""
+        if isinstance(error, UnicodeEncodeError):
+            line += error.object.count("\n", 0, error.start)
+            found = f", found the byte 0x{ord(error.object[error.start]) % 256:02x}"
+        problem = (
+            f"expected {reading.encoding} text{found}. Name the file's encoding with --encoding"
+        )
+        raise _not_text(path, reading, line, problem) from None
+    if rest := rest.removeprefix(mark):
+        yield Utf8Block(line, rest + b"\n")
+
+
+def _not_text(path: Path, reading: Reading, line: int, problem: str) -> InputError:
+    """The error for a file that is not text, with the cause if its name or start shows one."""
+    with open_bytes(path) as (stream, _):
+        start = stream.read(4)
+    if start == _ZIP_START or _ARCHIVE.search(unpacked_name(path.name)):
+        problem = "expected text, found an archive. Unpack it first; save a workbook as CSV"
+        return InputError(path, None, problem)
+    wide = "utf-32" if start == codecs.BOM_UTF32_LE else "utf-16"
+    if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) and reading.encoding != wide:
+        problem = f"this is {wide.upper()} text, not {reading.encoding}. Give --encoding {wide}"
+        return InputError(path, None, problem)
     return InputError(path, line, problem)
 
 
 def read_utf8_blocks(path: Path, reading: Reading, size: int = _BLOCK_SIZE) -> Iterator[Utf8Block]:
     """A file's text as UTF-8, about `size` bytes at a time, without a byte-order mark."""
-    line = 1
-    try:
-        for data in _whole_lines(_as_utf8(_chunks(path, reading, size), reading.encoding)):
-            if (nul := data.find(0)) >= 0:
-                problem = (
-                    "expected text, found a NUL byte. If this is UTF-16, say so with --encoding"
-                )
-                raise _BadTextError(problem, data[:nul])
-            yield Utf8Block(line, data)
-            line += _count_lines(data)
-    except _BadTextError as error:
-        raise _not_text(path, line + error.before.count(b"\n"), error.problem) from None
+    for block in _blocks(path, reading, size, "utf-8"):
+        if (nul := block.data.find(0)) >= 0:
+            problem = "expected text, found a NUL byte. If this is UTF-16, say so with --encoding"
+            line = block.first_line + block.data.count(b"\n", 0, nul)
+            raise _not_text(path, reading, line, problem)
+        yield block
 
 
 def read_blocks(path: Path, reading: Reading, size: int = _BLOCK_SIZE) -> Iterator[Block]:

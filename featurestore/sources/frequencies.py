@@ -9,7 +9,8 @@ from sqlalchemy import text
 from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
 from featurestore.errors import InputError
-from featurestore.readers.files import Paths, find_files
+from featurestore.readers.files import Paths
+from featurestore.readers.folders import find_files
 from featurestore.readers.frequencies import read_frequencies
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 
@@ -19,9 +20,7 @@ _MAX_TOTAL = 10**18
 
 def load_frequencies(database: Database, paths: Paths, options: LoadOptions) -> LoadResult:
     files = find_files(paths)
-    return load_source(
-        database, "frequencies", files, options, _write, tables=["store.frequencies"]
-    )
+    return load_source(database, "frequencies", files, options, _write)
 
 
 def _write(load: Load) -> dict[str, int]:

@@ -1,10 +1,10 @@
 """What every load shares: checksums, the source's row, one transaction, and the report."""
 
-import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from shlex import quote
 from typing import Any, TypeAlias
 
 from sqlalchemy import Connection, select
@@ -13,9 +13,12 @@ from sqlalchemy.orm import Session, selectinload
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.models import Source, SourceFile
-from featurestore.parallel.workers import core_count, in_order
-from featurestore.readers.files import Reading, content_checksum, disk_size
+from featurestore.readers.files import Reading, disk_size
+from featurestore.readers.folders import Found, listed
+from featurestore.sources import repeats
+from featurestore.sources.kinds import KINDS
 from featurestore.sources.names import check_name, name_after, storable, unused_name
+from featurestore.sources.unloading import remove_source, source_named
 from featurestore.sources.upkeep import changing_sources
 
 # Called with the work done so far and the work in all.
@@ -31,6 +34,8 @@ class LoadOptions:
     encoding: str = "utf-8"
     skip_bad: bool = False
     progress: Progress | None = None
+    # The source whose place the new one takes.
+    replace: str | None = None
 
     def __post_init__(self) -> None:
         if self.name is not None:
@@ -68,70 +73,87 @@ class LoadResult:
     skipped: int = 0
     first_skipped: list[InputError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # How the files were read: a sentence for each layout.
+    read_as: list[str] = field(default_factory=list)
+    # The source that this one took the place of.
+    replaced: Source | None = None
 
 
 def load_source(
     database: Database,
     kind: str,
-    files: Sequence[Path],
+    files: Found | Sequence[Path],
     options: LoadOptions,
     write: Callable[[Load], dict[str, int]],
     *,
-    tables: Sequence[str],
+    tables: Sequence[str] = (),
     language: str | None = None,
     settings: dict[str, Any] | None = None,
     default_name: str | None = None,
     whole: bool = False,
-    idle_settings: Callable[[Path], Collection[str]] = lambda _file: (),
+    unused_settings: Callable[[Path], Collection[str]] = lambda _file: (),
 ) -> LoadResult:
-    """Run `write`, which fills `tables` and returns its row counts, as one new source.
+    """Run `write`, which fills the kind's tables and returns its row counts, as one new source.
 
     A file whose content the store already holds is left out, so that it never counts twice.
     With `whole`, the files are loaded all together unless one source holds exactly these.
-    Held under other settings, a file is refused, unless `idle_settings` says that they are of no
-    account for it.
+    A file that is held under other `settings` is refused, unless they are `unused_settings` for it.
     """
+    found = files if isinstance(files, Found) else Found(list(files))
     reading = Reading(options.encoding, options.skip_bad)
     settings = dict(settings or {})
     if reading.encoding not in ("utf-8", "utf-8-sig"):
         settings["encoding"] = reading.encoding
-    by_checksum, notes = _distinct(files)
+    given, notes = repeats.distinct_files(found.files)
+    notes += found.notes()
+    whole = whole or KINDS[kind].single
     with (
-        changing_sources(database, tables) as connection,
+        changing_sources(database) as connection,
         Session(connection, expire_on_commit=False) as session,
     ):
-        holders = _holders(session, kind, language, by_checksum, whole)
+        old = _to_replace(session, kind, options.replace)
+        query = select(Source).filter_by(kind=kind, language=language).order_by(Source.id)
+        loaded = session.scalars(query.options(selectinload(Source.files)))
+        others = [source for source in loaded if source is not old]
+        holders = repeats.find_holders(others, given, whole)
         for checksum, holder in holders.items():
-            file = by_checksum[checksum]
-            _check_settings(file, holder, settings, idle_settings(file))
-        new = {checksum: file for checksum, file in by_checksum.items() if checksum not in holders}
-        if not new and len(set(holders.values())) == 1:
-            return LoadResult(next(iter(holders.values())), loaded=False)
-        notes += [
-            f"Left out {by_checksum[checksum]}: the source {holder.name} already holds it."
-            for checksum, holder in holders.items()
-        ]
+            file = given[checksum]
+            repeats.check_settings(file, holder, settings, unused_settings(file))
+        new = {checksum: file for checksum, file in given.items() if checksum not in holders}
+        if new or len(set(holders.values())) > 1:
+            notes += _held_notes(given, holders)
         if not new:
-            return LoadResult(next(iter(holders.values())), loaded=False, notes=notes)
+            holder = next(iter(holders.values()))
+            if old:
+                raise FeatureStoreError(
+                    f"This content is already loaded, as {holder.name}, so {old.name} was not "
+                    f"replaced. To remove it, run: featurestore unload {quote(old.name)}"
+                )
+            return LoadResult(holder, loaded=False, notes=notes)
 
-        to_read = list(files if whole else new.values())
-        taken = set(session.scalars(select(Source.name)))
-        if options.name in taken:
+        if KINDS[kind].single and others:
             raise FeatureStoreError(
-                f"A source is already named {options.name!r}, and its content is different. "
-                "Give another --name, or unload that source first."
+                f"A store holds one {kind} source, and {others[0].name!r} is loaded. "
+                f"To put this one in its place, give --replace {quote(others[0].name)}"
             )
+        if not options.name:
+            repeats.refuse_edited(new.values(), given, others, old)
+        to_read = found.files if whole else list(new.values())
+        default_name = default_name or name_after(to_read, language) or kind
         source = Source(
-            name=options.name
-            or unused_name(default_name or name_after(to_read, language) or kind, taken),
+            name=_choose_name(session, options.name, old, default_name),
             kind=kind,
             language=language,
-            checksum=_joint_checksum(list(new)),
-            licence=options.licence,
+            checksum=repeats.joint_checksum(new),
+            licence=options.licence or (old.licence if old else None),
             settings=settings,
             row_counts={},
             files=[SourceFile(checksum=key, name=storable(file.name)) for key, file in new.items()],
         )
+        if old:
+            if _is_unchanged(old, source):
+                return LoadResult(old, loaded=False, notes=notes)
+            notes += _replacement_notes(old, given, options) + remove_source(session, old)
         session.add(source)
         session.flush()
         if options.progress:
@@ -142,50 +164,64 @@ def load_source(
         session.refresh(source)
         session.refresh(source, ["files"])
     first_skipped = sorted(reading.first_skipped, key=lambda bad: (str(bad.path), bad.line or 0))
-    return LoadResult(source, True, reading.skipped, first_skipped, notes)
+    return LoadResult(source, True, reading.skipped, first_skipped, notes, _read_as(reading), old)
 
 
-def _distinct(files: Sequence[Path]) -> tuple[dict[str, Path], list[str]]:
-    """The files by checksum, and a note on each that repeats another."""
-    by_checksum: dict[str, Path] = {}
-    notes = []
-    with ThreadPoolExecutor(min(core_count(), 8)) as threads:
-        checksums = in_order(threads, content_checksum, files)
-        for checksum, file in zip(checksums, files, strict=True):
-            if (first := by_checksum.setdefault(checksum, file)) != file:
-                notes.append(f"{file} has the same content as {first}, and counts once.")
-    return by_checksum, notes
+def _to_replace(session: Session, kind: str, name: str | None) -> Source | None:
+    old = None if name is None else source_named(session, name)
+    if old and old.kind != kind:
+        raise FeatureStoreError(
+            f"{old.name} is a {old.kind} source, so a {kind} source cannot take its place."
+        )
+    return old
 
 
-def _joint_checksum(checksums: Sequence[str]) -> str:
-    """For a single file, its own, which `sha256sum` confirms."""
-    if len(checksums) == 1:
-        return checksums[0]
-    return hashlib.sha256("".join(sorted(checksums)).encode()).hexdigest()
+def _choose_name(session: Session, asked: str | None, old: Source | None, default: str) -> str:
+    if old and asked in (None, old.name):
+        return old.name
+    taken = set(session.scalars(select(Source.name)))
+    if asked and asked in taken:
+        raise FeatureStoreError(
+            f"A source is already named {asked!r}, and its content is different. "
+            f"Give another --name, or --replace {quote(asked)} to take its place."
+        )
+    return asked or unused_name(default, taken)
 
 
-def _holders(
-    session: Session, kind: str, language: str | None, files: dict[str, Path], whole: bool
-) -> dict[str, Source]:
-    """The source that already holds a file, by the file's checksum."""
-    query = select(Source).filter_by(kind=kind, language=language)
-    if whole:
-        query = query.filter_by(checksum=_joint_checksum(list(files)))
-    sources = session.scalars(query.options(selectinload(Source.files)))
-    held = {file.checksum: source for source in sources for file in source.files}
-    return {checksum: held[checksum] for checksum in files if checksum in held}
+def _is_unchanged(old: Source, new: Source) -> bool:
+    fields = ("name", "language", "checksum", "licence", "settings")
+    return all(getattr(old, name) == getattr(new, name) for name in fields)
 
 
-def _check_settings(
-    file: Path, holder: Source, settings: dict[str, Any], ignored: Collection[str]
-) -> None:
-    for key in sorted(settings.keys() | holder.settings.keys()):
-        if (earlier := holder.settings.get(key)) != settings.get(key) and key not in ignored:
-            raise FeatureStoreError(
-                f"{file} is already loaded, as {holder.name}, with another {key}: "
-                f"{'the default' if earlier is None else earlier}. "
-                "To load it with these settings instead, unload that source first."
-            )
+def _held_notes(given: dict[str, Path], holders: dict[str, Source]) -> list[str]:
+    held = defaultdict(list)
+    for checksum, holder in holders.items():
+        held[holder.name].append(str(given[checksum]))
+    return [
+        f"Left out {listed(files)}: the source {name} already holds "
+        f"{'it' if len(files) == 1 else 'them'}."
+        for name, files in held.items()
+    ]
+
+
+def _replacement_notes(old: Source, given: dict[str, Path], options: LoadOptions) -> list[str]:
+    names = {repeats.file_key(file.name) for file in given.values()}
+    dropped = sorted(
+        file.name
+        for file in old.files
+        if file.checksum not in given and repeats.file_key(file.name) not in names
+    )
+    notes = [f"No longer loaded: {listed(dropped)}."] if dropped else []
+    if old.licence and not options.licence:
+        notes.append(f"Kept the licence of the source that was replaced: {old.licence}.")
+    return notes
+
+
+def _read_as(reading: Reading) -> list[str]:
+    files = defaultdict(list)
+    for file, layout in reading.read_as.items():
+        files[layout].append(file.name)
+    return [f"Read {listed(names)} as {layout}." for layout, names in files.items()]
 
 
 def _advancing(progress: Progress, total: int) -> Callable[[int], None]:

@@ -7,10 +7,11 @@ from itertools import count
 from pathlib import Path
 
 from featurestore.errors import FeatureStoreError, excerpt
+from featurestore.readers.files import unpacked_name
 
 MAX_NAME_LENGTH = 200
 
-_EXTENSIONS = re.compile(r"(?<=.)(\.[a-z][a-z0-9]{1,6})?(\.gz)?$", re.IGNORECASE)
+_EXTENSIONS = re.compile(r"(?<=.)(\.[a-z][a-z0-9]{1,6})?$", re.IGNORECASE)
 
 
 def check_name(name: str) -> None:
@@ -23,16 +24,16 @@ def check_name(name: str) -> None:
 
 
 def storable(text: str) -> str:
-    """A file's name may hold control characters, and bytes that are not text at all."""
+    """A file's name, with _ for each control character or byte that is not text."""
     return "".join(character if character.isprintable() else "_" for character in text)
 
 
 def name_after(files: Sequence[Path], language: str | None) -> str:
     """One file's stem, or else what several stems start with, or else their folder's name."""
-    stems = [_EXTENSIONS.sub("", file.name, count=1) for file in files]
+    stems = [_EXTENSIONS.sub("", unpacked_name(file.name), count=1) for file in files]
     name = os.path.commonprefix(stems)  # noqa: RUF071
     if any(stem != name and stem[len(name)].isalnum() for stem in stems):
-        name = re.sub(r"[^\W_]+$", "", name)  # Half a word is no name.
+        name = re.sub(r"[^\W_]+$", "", name)  # Drop a word that was cut in half.
     name = name.strip("-_. ")
     if len(files) > 1 and len(name) < 3:
         name = Path(os.path.commonpath([os.path.abspath(file.parent) for file in files])).name

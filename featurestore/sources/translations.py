@@ -12,7 +12,8 @@ from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.models import Source, SourceFile
 from featurestore.parallel.workers import prefetched
-from featurestore.readers.files import Paths, Reading, content_checksum, find_files
+from featurestore.readers.files import Paths, Reading, content_checksum
+from featurestore.readers.folders import find_files
 from featurestore.readers.translations.languages import language_code
 from featurestore.readers.translations.layouts import BITEXT, Layout, TranslationFiles, identify
 from featurestore.readers.translations.rows import read_translations
@@ -57,7 +58,7 @@ def load_language(
 ) -> LoadResult:
     """Load all the files as one source."""
     language = language_code(language)
-    groups = identify(find_files(paths), Reading(options.encoding))
+    groups = identify(find_files(paths).files, Reading(options.encoding))
     named = sorted({group.language for group in groups if group.language})
     if len(named) > 1:
         raise FeatureStoreError(
@@ -78,7 +79,7 @@ def load_by_name(
     report: Callable[[LoadResult], None] | None,
 ) -> list[LoadResult]:
     """Load each file as a source of its own, in the language that its name gives."""
-    groups = identify(find_files(paths), Reading(options.encoding))
+    groups = identify(find_files(paths).files, Reading(options.encoding))
     for group in groups:
         if not group.language:
             problem = "its name, unlike en-de.txt, does not show its language. Give --language"
@@ -131,7 +132,6 @@ def _load(
         [path for group in groups for path in group.paths],
         options,
         write,
-        tables=["store.translations"],
         language=language,
         settings=settings,
         # Sources may share entries, and each then has its own. But sentences must count once.

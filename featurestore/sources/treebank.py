@@ -13,8 +13,8 @@ from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.models import RuleCount, Source, TreebankTree
-from featurestore.readers.corpus.treebank import read_trees
-from featurestore.readers.files import Paths, find_files
+from featurestore.readers.corpus.treebank import find_treebank_files, read_trees
+from featurestore.readers.files import Paths
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 from featurestore.syntax.parsing.rules import Rule, tree_rules, without_marks
 from featurestore.syntax.trees import brackets, clean, read_tree, unescape
@@ -28,8 +28,9 @@ _remembered: "dict[object, Grammar]" = {}
 
 
 def load_treebank(database: Database, paths: Paths, options: LoadOptions) -> LoadResult:
-    tables = ["store.trees", "store.rule_counts"]
-    return load_source(database, "treebank", find_files(paths), options, _write, tables=tables)
+    return load_source(
+        database, "treebank", find_treebank_files(paths, options.encoding), options, _write
+    )
 
 
 def stored_trees(connection: Connection, names: str | Iterable[str] | None) -> list[Tree]:
@@ -71,7 +72,7 @@ def stored_grammar(
 
 
 def _treebanks(connection: Connection, names: str | Iterable[str] | None) -> dict[int, object]:
-    """The chosen treebanks by id, each with what tells it from any other store's."""
+    """The chosen treebanks by id, each with a key that no other store's treebank has."""
     query = select(Source.id, Source.name, Source.checksum, Source.loaded_at)
     loaded = {row.name: row for row in connection.execute(query.filter_by(kind="treebank"))}
     if not loaded:

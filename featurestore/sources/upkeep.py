@@ -1,6 +1,6 @@
 """Vacuum and analyze the tables that a load or an unload changed much."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from sqlalchemy import Connection, text
@@ -8,8 +8,9 @@ from sqlalchemy import Connection, text
 from featurestore.db.database import Database
 from featurestore.db.locks import Lock, hold
 from featurestore.errors import FeatureStoreError
+from featurestore.models import Base
 
-# Smaller changes are left to autovacuum, so that they cost nothing for the table's size.
+# Smaller changes are left to autovacuum, so that a small load into a large table is quick.
 _SHARE_OF_ROWS = 0.1
 _CHANGES = text("""
     SELECT oid::regclass::text, reltuples, pg_stat_get_xact_tuples_inserted(oid)
@@ -19,12 +20,12 @@ _CHANGES = text("""
 
 
 @contextmanager
-def changing_sources(database: Database, tables: Sequence[str]) -> Iterator[Connection]:
-    """The one transaction in which a source comes or goes. Writers take turns; readers go on."""
-    names = {"tables": ["store.sources", *tables]}
+def changing_sources(database: Database) -> Iterator[Connection]:
+    """The transaction that adds or removes a source. Other writers wait, and readers do not."""
+    names = {"tables": list(Base.metadata.tables)}
     with database.begin() as connection:
         hold(connection, Lock.SOURCES)
-        # Compiling takes longer than it saves on index probes, however many there are.
+        # JIT compilation costs more than it saves on these statements' index look-ups.
         connection.exec_driver_sql("SET LOCAL jit = off")
         # The counters may still include this connection's previous transaction.
         before = {table: changes for table, _, changes in connection.execute(_CHANGES, names)}

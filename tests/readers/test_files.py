@@ -14,10 +14,10 @@ from featurestore.readers.files import (
     MAX_LINE_LENGTH,
     Reading,
     content_checksum,
-    find_files,
     read_blocks,
     read_lines,
 )
+from featurestore.readers.folders import find_files
 from tests.support.corpora import write
 
 
@@ -100,7 +100,7 @@ def test_the_line_limit_holds_anywhere_in_a_block(tmp_path, reader):
 )
 @pytest.mark.parametrize(("byte", "message"), [(b"x", "a line may have"), (b"\n", "gzip bomb")])
 def test_a_gzip_bomb_is_refused_in_little_memory(tmp_path, monkeypatch, reader, byte, message):
-    monkeypatch.setattr(files, "GZIP_ALLOWANCE", 1 << 23)
+    monkeypatch.setattr(files, "UNPACKED_ALLOWANCE", 1 << 23)
     path = write(tmp_path, "bomb.gz", gzip.compress(byte * (1 << 20)) * 10_000)
     tracemalloc.start()
     try:
@@ -117,9 +117,9 @@ def test_a_folder_gives_its_data_files_in_order(tmp_path):
         write(folder, name, "text")
     (folder / "linked").symlink_to(write(tmp_path, "elsewhere/d.txt", "text").parent)
     (folder / "loop").symlink_to(folder)
-    found = [str(file.relative_to(folder)) for file in find_files(folder)]
+    found = [str(file.relative_to(folder)) for file in find_files(folder).files]
     assert found == ["a/c.txt", "b.txt", "linked/d.txt", "notice.txt"]
-    assert list(read_lines(*find_files(folder / "LICENSE"), Reading())) == [(1, "text")]
+    assert list(read_lines(*find_files(folder / "LICENSE").files, Reading())) == [(1, "text")]
 
 
 def test_nothing_to_read_is_an_error(tmp_path):

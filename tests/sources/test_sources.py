@@ -36,9 +36,9 @@ def test_the_default_name_follows_the_files(files, language, name):
     assert name_after([Path(file) for file in files], language) == name
 
 
-def test_default_names_make_way_and_given_names_do_not(store, tmp_path):
+def test_a_taken_name_gets_a_number_unless_it_was_given(store, tmp_path):
     store.load_corpus(write(tmp_path, "a/train.conllu", DOGS))
-    second = write(tmp_path, "b/train.conllu", CATS)
+    second = write(tmp_path, "b/train.conll", CATS)
     with pytest.raises(FeatureStoreError, match="already named 'train'"):
         store.load_corpus(second, name="train")
     assert store.load_corpus(second).source.name == "train-2"

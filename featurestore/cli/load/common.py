@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 Name = Annotated[
     str | None, typer.Option("--name", help="The source's name. By default it follows the files'.")
 ]
+Replace = Annotated[
+    str | None,
+    typer.Option(
+        "--replace", metavar="NAME", help="Take the place of this source, in one transaction."
+    ),
+]
 Licence = Annotated[
     str | None,
     typer.Option("--licence", "--license", help="The data's licence, to keep with the source."),
@@ -38,7 +44,9 @@ def report_load(result: "LoadResult") -> None:
         say(f"Loaded {source.name} ({source.kind}): {format_counts(source.row_counts)}.")
     else:
         say(f"Nothing changed: this content is already loaded, as {source.name}.")
-    for message in result.notes:
+    if old := result.replaced:
+        say(f"It replaces {old.name}, which had {format_counts(old.row_counts)}.")
+    for message in (*result.read_as, *result.notes):
         note(message)
     if result.skipped:
         note(f"Skipped {result.skipped:,} bad {'entry' if result.skipped == 1 else 'entries'}:")

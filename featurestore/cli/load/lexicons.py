@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from featurestore.cli.common import note, open_store, print_table, progress_bar, say
-from featurestore.cli.load.common import Encoding, Licence, Name, SkipBad, report_load, run_load
+from featurestore.cli.load.common import (
+    Encoding,
+    Licence,
+    Name,
+    Replace,
+    SkipBad,
+    report_load,
+    run_load,
+)
+from featurestore.cli.training import Overwrite
 
 if TYPE_CHECKING:
     from featurestore.sources.loading import LoadResult
@@ -15,7 +24,7 @@ app = typer.Typer()
 load = typer.Typer()
 
 Files = Annotated[
-    list[Path], typer.Argument(metavar="PATH...", help="Files or folders, gzipped or not.")
+    list[Path], typer.Argument(metavar="PATH...", help="Files or folders, compressed or not.")
 ]
 
 
@@ -24,13 +33,22 @@ def frequencies(
     context: typer.Context,
     paths: Files,
     name: Name = None,
+    replace: Replace = None,
     licence: Licence = None,
     encoding: Encoding = "utf-8",
     skip_bad: SkipBad = False,
 ) -> None:
     """Load word counts: two-column lists, CSV, Web 1T vocabularies or Google Books 1-grams."""
     method = open_store(context).load_frequencies
-    run_load(method, paths, name=name, licence=licence, encoding=encoding, skip_bad=skip_bad)
+    run_load(
+        method,
+        paths,
+        name=name,
+        replace=replace,
+        licence=licence,
+        encoding=encoding,
+        skip_bad=skip_bad,
+    )
 
 
 @load.command()
@@ -38,13 +56,22 @@ def ppdb(
     context: typer.Context,
     paths: Files,
     name: Name = None,
+    replace: Replace = None,
     licence: Licence = None,
     encoding: Encoding = "utf-8",
     skip_bad: SkipBad = False,
 ) -> None:
     """Load paraphrase rules in the format of PPDB 1.0 or 2.0."""
     method = open_store(context).load_ppdb
-    run_load(method, paths, name=name, licence=licence, encoding=encoding, skip_bad=skip_bad)
+    run_load(
+        method,
+        paths,
+        name=name,
+        replace=replace,
+        licence=licence,
+        encoding=encoding,
+        skip_bad=skip_bad,
+    )
 
 
 @load.command()
@@ -68,6 +95,7 @@ def translations(
     ] = None,
     max_words: Annotated[int, typer.Option(help="The longest phrase to take from bitext.")] = 7,
     name: Name = None,
+    replace: Replace = None,
     licence: Licence = None,
     encoding: Encoding = "utf-8",
     skip_bad: SkipBad = False,
@@ -83,6 +111,7 @@ def translations(
                 english=english,
                 max_words=max_words,
                 name=name,
+                replace=replace,
                 licence=licence,
                 encoding=encoding,
                 skip_bad=skip_bad,
@@ -108,9 +137,9 @@ def pivot(
     top: Annotated[int, typer.Option(help="The most paraphrases to keep for a phrase.")] = 20,
     min_probability: Annotated[float, typer.Option(help="The least p(y|x) to keep.")] = 0.001,
     min_count: Annotated[
-        int, typer.Option(help="Pass over phrase pairs seen fewer times in bitext.")
+        int, typer.Option(help="Leave out phrase pairs seen fewer times in bitext.")
     ] = 1,
-    max_words: Annotated[int, typer.Option(help="Pass over longer English phrases.")] = 7,
+    max_words: Annotated[int, typer.Option(help="Leave out longer English phrases.")] = 7,
 ) -> None:
     """Derive paraphrase rules from the loaded translations, by bilingual pivoting."""
     store = open_store(context)
@@ -145,9 +174,10 @@ def export_ppdb(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="A source of rules, such as pivot.")],
     out: Annotated[Path, typer.Argument(help="The file to write; gzipped if it ends in .gz.")],
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a source's paraphrase rules in PPDB's format."""
     store = open_store(context)
     with progress_bar("Exporting"):
-        count = store.export_ppdb(name, out)
+        count = store.export_ppdb(name, out, overwrite=overwrite)
     (say if out.is_file() else note)(f"Wrote {count:,} rules to {out}.")

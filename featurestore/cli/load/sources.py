@@ -7,7 +7,15 @@ from typing import Annotated
 import typer
 
 from featurestore.cli.common import note, open_store, print_table, say
-from featurestore.cli.load.common import Encoding, Licence, Name, SkipBad, format_counts, run_load
+from featurestore.cli.load.common import (
+    Encoding,
+    Licence,
+    Name,
+    Replace,
+    SkipBad,
+    format_counts,
+    run_load,
+)
 
 app = typer.Typer()
 load = typer.Typer()
@@ -33,19 +41,21 @@ def wordnet(
         typer.Argument(metavar="[DIR]", help="WordNet's database files. By default, NLTK's copy."),
     ] = None,
     name: Name = None,
+    replace: Replace = None,
     licence: Licence = None,
 ) -> None:
     """Load WordNet."""
-    run_load(open_store(context).load_wordnet, folder, name=name, licence=licence)
+    run_load(open_store(context).load_wordnet, folder, name=name, replace=replace, licence=licence)
 
 
 @load.command()
 def corpus(
     context: typer.Context,
     paths: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="Files or folders, gzipped or not.")
+        list[str], typer.Argument(metavar="PATH...", help="Files or folders, compressed or not.")
     ],
     name: Name = None,
+    replace: Replace = None,
     licence: Licence = None,
     model: Annotated[
         str | None, typer.Option(help="The spaCy model that parses plain text: a name or a folder.")
@@ -68,6 +78,7 @@ def corpus(
         open_store(context).load_corpus,
         paths,
         name=name,
+        replace=replace,
         licence=licence,
         model=model,
         format=format,

@@ -12,13 +12,14 @@ from featurestore.readers.corpus.conll import conll_tasks
 from featurestore.readers.corpus.corenlp import read_corenlp
 from featurestore.readers.corpus.parses import ParseTask, Sentence, Token, parses_from_rows
 from featurestore.readers.corpus.plain_text import text_tasks
-from featurestore.readers.files import Reading, read_blocks
+from featurestore.readers.files import Reading, read_blocks, unpacked_name
+from featurestore.readers.folders import Found
 
 TEXT_FORMATS = ("text", "lines")
 FORMATS = ("conll", "xml", "treebank", *TEXT_FORMATS)
 
 _BY_SUFFIX = {
-    **dict.fromkeys((".conll", ".conllu", ".conllx"), "conll"),
+    **dict.fromkeys((".conll", ".conllu", ".conllx", ".conllup", ".cupt"), "conll"),
     **dict.fromkeys((".mrg", ".penn", ".ptb", ".tree", ".trees"), "treebank"),
     ".xml": "xml",
 }
@@ -31,25 +32,63 @@ _CONTENT = re.compile(r"^[ \t]*(?![#;%]|\*x\*)(?=\S)", re.MULTILINE)
 _TOKENS_PER_TASK = 20_000
 
 
-def without_companions(files: Sequence[Path]) -> list[Path]:
-    """Leave out what Universal Dependencies ships beside a treebank: its text and statistics."""
+class UnknownFormatError(InputError):
+    """A file is text, but in none of the formats of parsed corpora."""
+
+
+def choose_formats(
+    found: Found, format: str | None, encoding: str, has_model: bool
+) -> dict[Path, str]:
+    """Each file's format. Files that only lie beside the corpus are left out of `found`."""
+    found.leave_out(dict.fromkeys(_companions(found.files), "what accompanies the treebank"))
+    formats, unknown = {}, {}
+    for file in found.files:
+        try:
+            formats[file] = format or detect_format(file, encoding, has_model)
+        except UnknownFormatError as error:
+            if file in found.named:
+                raise
+            unknown[file] = error
+    if not formats:
+        raise next(iter(unknown.values()))
+    found.leave_out(dict.fromkeys(unknown, "not parsed text (plain text needs --model)"))
+    other_xml = [
+        file
+        for file in found.files
+        if formats[file] == "xml" and file not in found.named and _is_other_xml(file, encoding)
+    ]
+    if len(other_xml) < len(found.files):
+        found.leave_out(dict.fromkeys(other_xml, "XML, but not CoreNLP's or Gigaword's"))
+    return {file: formats[file] for file in found.files}
+
+
+def _companions(files: Sequence[Path]) -> list[Path]:
+    """What Universal Dependencies ships beside a treebank: its raw text and statistics."""
+    unpacked = {file: file.with_name(unpacked_name(file.name)) for file in files}
     companions = {
         file.with_name(name)
-        for file in files
+        for file in unpacked.values()
         if file.suffix == ".conllu" and "-ud-" in file.name
         for name in (f"{file.stem}.txt", "stats.xml", "eval.log")
     }
-    return [file for file in files if file not in companions]
+    return [file for file in files if unpacked[file] in companions]
+
+
+def _is_other_xml(path: Path, encoding: str) -> bool:
+    blocks = read_blocks(path, Reading(encoding), 1 << 16)
+    return not any("<sentences" in block.text for block in blocks)
 
 
 def detect_format(path: Path, encoding: str, has_model: bool) -> str:
     """The format that a file's suffix names, or else that its first line shows."""
-    if format := _BY_SUFFIX.get(Path(path.name.lower().removesuffix(".gz")).suffix):
+    if format := _BY_SUFFIX.get(Path(unpacked_name(path.name).lower()).suffix):
         return format
     blocks = read_blocks(path, Reading(encoding), 1 << 16)
     for first_line, text in blocks:
         if content := _CONTENT.search(text):
             start = content.end()
+            if "global.columns" in text[:start]:
+                return "conll"
             text += "".join(block.text for block in islice(blocks, 1))
             for format, pattern in _BY_START.items():
                 if pattern.match(text, start):
@@ -57,7 +96,7 @@ def detect_format(path: Path, encoding: str, has_model: bool) -> str:
             if has_model:
                 break
             found = excerpt(text[start:].partition("\n")[0])
-            raise InputError(
+            raise UnknownFormatError(
                 path,
                 first_line + text.count("\n", 0, start),
                 f"expected CoNLL, CoreNLP XML or bracketed trees, found {found}. "
@@ -71,6 +110,8 @@ def parse_tasks(path: Path, format: str, reading: Reading, model: str) -> Iterat
         return conll_tasks(path, reading)
     if format in TEXT_FORMATS:
         return text_tasks(path, reading, model, unwrap=format == "text")
+    if format == "xml":
+        reading.read_as[path] = "CoreNLP or Gigaword XML, with its basic dependencies"
     return _row_tasks(path, (read_corenlp if format == "xml" else _read_treebank)(path, reading))
 
 

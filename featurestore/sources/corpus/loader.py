@@ -17,26 +17,17 @@ from featurestore.parallel.workers import core_count, in_order, prefetched, proc
 from featurestore.readers.corpus.formats import (
     FORMATS,
     TEXT_FORMATS,
-    detect_format,
+    choose_formats,
     parse_tasks,
-    without_companions,
 )
 from featurestore.readers.corpus.parses import Parses
 from featurestore.readers.corpus.plain_text import describe_model
-from featurestore.readers.files import PathLike, Paths, find_files
+from featurestore.readers.files import PathLike, Paths
+from featurestore.readers.folders import find_files
 from featurestore.sources.corpus.contexts import remove_from_vectors
 from featurestore.sources.corpus.runs import write_corpus
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 
-_TABLES = (
-    "store.words",
-    "store.edge_labels",
-    "store.analyses",
-    "store.sentences",
-    "store.postings",
-    "store.contexts",
-    "store.context_vectors",
-)
 # Parsing goes on while a run's postings and contexts are written. A batch takes about a megabyte.
 _BATCHES_AHEAD = 32
 # More would only wait for the one connection that writes, and hold memory meanwhile.
@@ -53,8 +44,8 @@ def load_corpus(
 ) -> LoadResult:
     """Load files as one corpus. They are parsed on `scheduler`, or else on this machine."""
     found = find_files(paths)
-    files = without_companions(found)
-    formats = _formats(files, format, options.encoding, model is not None)
+    _check_format(format, model is not None)
+    formats = choose_formats(found, format, options.encoding, model is not None)
     text_format = next((name for name in formats.values() if name in TEXT_FORMATS), None)
     # A worker may have another working directory.
     model_name = os.path.abspath(model) if model and os.path.isdir(model) else str(model)
@@ -85,8 +76,6 @@ def load_corpus(
                 yield batch
 
         def write(load: Load) -> dict[str, int]:
-            if left_out := [file.name for file in found if file not in formats]:
-                load.notes.append(f"Left out what accompanies the treebank: {', '.join(left_out)}.")
             with prefetched(parse(load), _BATCHES_AHEAD) as batches:
                 sentences, tokens = write_corpus(load.connection, load.source_id, batches)
             return {**load.counted("sentences", sentences), "tokens": tokens}
@@ -94,23 +83,21 @@ def load_corpus(
         return load_source(
             database,
             "corpus",
-            files,
+            found,
             options,
             write,
-            tables=_TABLES,
             settings=settings,
-            idle_settings=lambda file: () if formats[file] in TEXT_FORMATS else ("model", "format"),
+            unused_settings=lambda file: (
+                () if formats[file] in TEXT_FORMATS else ("model", "format")
+            ),
         )
 
 
-def _formats(
-    files: list[Path], format: str | None, encoding: str, has_model: bool
-) -> dict[Path, str]:
+def _check_format(format: str | None, has_model: bool) -> None:
     if format is not None and format not in FORMATS:
         raise FeatureStoreError(f"--format is one of {', '.join(FORMATS)}; not {excerpt(format)}.")
     if format in TEXT_FORMATS and not has_model:
         raise FeatureStoreError("To parse plain text, name a spaCy model: --model en_core_web_sm")
-    return {file: format or detect_format(file, encoding, has_model) for file in files}
 
 
 def withdraw_corpus(connection: Connection, source_id: int) -> None:

@@ -68,7 +68,7 @@ def best_paraphrases(database: Database, phrase: str, limit: int) -> list[Paraph
     return list(best.values())[:limit]
 
 
-def export_ppdb(database: Database, name: str, path: Path) -> int:
+def export_ppdb(database: Database, name: str, path: Path, overwrite: bool) -> int:
     """Write a source's rules, gzipped if the name ends in .gz, and count them."""
     columns = [getattr(PpdbRule, column) for column in (*_TEXT_COLUMNS, *NUMBER_COLUMNS)]
     written = 0
@@ -85,7 +85,10 @@ def export_ppdb(database: Database, name: str, path: Path) -> int:
             .order_by(PpdbRule.x, PpdbRule.y, PpdbRule.fingerprint)
             .execution_options(yield_per=5000)
         )
-        with replacing(path) as file, connection.execute(query) as rows:
+        with (
+            replacing(path, "export-ppdb", overwrite=overwrite) as file,
+            connection.execute(query) as rows,
+        ):
             for batch in rows.partitions():
                 data = "".join(map(_line, batch)).encode()
                 gzipped = path.suffix.lower() == ".gz"

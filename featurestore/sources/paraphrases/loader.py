@@ -10,7 +10,8 @@ from psycopg.errors import UniqueViolation
 from featurestore.db.binary_copy import column_types, copy_encoded, encode_rows
 from featurestore.db.database import Database
 from featurestore.parallel.workers import prefetched
-from featurestore.readers.files import Paths, find_files
+from featurestore.readers.files import Paths
+from featurestore.readers.folders import find_files
 from featurestore.readers.ppdb.rules import read_ppdb
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 
@@ -26,7 +27,7 @@ class _Batch(NamedTuple):
 def load_ppdb(database: Database, paths: Paths, options: LoadOptions) -> LoadResult:
     # Sources may share rules. Each has its own copy, so that unloading one leaves the other whole.
     files = find_files(paths)
-    return load_source(database, "ppdb", files, options, _write, tables=[RULES], whole=True)
+    return load_source(database, "ppdb", files, options, _write, whole=True)
 
 
 def _write(load: Load) -> dict[str, int]:
@@ -44,6 +45,7 @@ def _write(load: Load) -> dict[str, int]:
 
 def _encoded_batches(load: Load, types: dict[str, int]) -> Iterator[_Batch]:
     for file in load.files:
+        load.reading.read_as[file] = "PPDB rules"
         for rules in read_ppdb(file, load.reading):
             source = np.full(rules.num_rows, load.source_id, np.int32)
             absent = [name for name in rules.column_names if rules[name].null_count == len(source)]
@@ -61,7 +63,7 @@ def _store(load: Load, batch: _Batch) -> int:
             copy_encoded(connection, RULES, batch.columns, [batch.data])
         return batch.rules
     except UniqueViolation:
-        # PPDB's packs nest. COPY cannot pass over a repeated rule, so this batch takes a detour.
+        # PPDB's packs nest. COPY cannot skip a repeated rule, so this batch goes through a table.
         connection.exec_driver_sql(
             f"CREATE TEMP TABLE IF NOT EXISTS new_rules (LIKE {RULES} INCLUDING DEFAULTS) "
             "ON COMMIT DROP; TRUNCATE pg_temp.new_rules"

@@ -108,7 +108,7 @@ _RULES = text("""
 
 @dataclass(frozen=True)
 class Pruning:
-    """What keeps pivoting in proportion to its input. `FeatureStore.pivot` explains each."""
+    """The limits that keep pivoting's work linear. `FeatureStore.pivot` explains each."""
 
     fanout: int
     top: int
@@ -131,7 +131,7 @@ def pivot(database: Database, name: str, languages: Sequence[str], pruning: Prun
     """Derive a source of rules from the translations in these languages, or else in all."""
     check_name(name)
     with (
-        changing_sources(database, ["store.ppdb_rules"]) as connection,
+        changing_sources(database) as connection,
         Session(connection, expire_on_commit=False) as session,
     ):
         parents = _parents(session, {language_code(language) for language in languages})
