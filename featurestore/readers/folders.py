@@ -39,6 +39,7 @@ class Found:
     files: list[Path] = field(default_factory=list)
     # The files that the user named one by one. The others came from folders.
     named: set[Path] = field(default_factory=set)
+    folders: list[Path] = field(default_factory=list)
     left_out: dict[Path, str] = field(default_factory=dict)
 
     def leave_out(self, reasons: Mapping[Path, str]) -> None:
@@ -49,7 +50,8 @@ class Found:
         """A sentence for each reason why files were left out."""
         by_reason = defaultdict(list)
         for path, reason in self.left_out.items():
-            by_reason[reason].append(str(path))
+            inside = len(self.folders) == 1 and self.folders[0] in path.parents
+            by_reason[reason].append(str(path.relative_to(self.folders[0]) if inside else path))
         return [f"Left out {listed(paths)}: {reason}." for reason, paths in by_reason.items()]
 
 
@@ -68,6 +70,7 @@ def find_files(paths: Paths) -> Found:
         path = Path("/dev/stdin" if os.fspath(given) == "-" else given)
         try:
             if path.is_dir():
+                found.folders.append(path)
                 found.files += _files_under(path, found)
             else:
                 found.files.append(given if isinstance(given, Pipe) else _readable(path))
