@@ -19,6 +19,7 @@ class LexiconMethods(Connected):
         self,
         paths: "Paths",
         *,
+        columns: str | Sequence[str] | None = None,
         name: str | None = None,
         replace: str | None = None,
         licence: str | None = None,
@@ -26,12 +27,15 @@ class LexiconMethods(Connected):
         skip_bad: bool = False,
         progress: "Progress | None" = None,
     ) -> "LoadResult":
-        """Load word counts: two-column lists, CSV, Web 1T vocabularies, Google Books 1-grams."""
+        """Load word counts: two-column lists, CSV, Web 1T vocabularies, Google Books 1-grams.
+
+        `columns` names a file's columns in order, as in "rank,word,count", where no header does.
+        """
         from featurestore.sources.frequencies import load_frequencies
         from featurestore.sources.loading import LoadOptions
 
         options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
-        return load_frequencies(self.database, paths, options)
+        return load_frequencies(self.database, paths, options, columns)
 
     def load_ppdb(
         self,
@@ -77,8 +81,9 @@ class LexiconMethods(Connected):
         """Load dictionaries, Moses tables, Joshua grammars or word-aligned bitext.
 
         With `language`, the files become one source, and its result is returned. Without, each
-        file becomes a source in the language that a name such as en-de.txt gives, and the results
-        come as a list. `report` gets each result as soon as its source is stored.
+        file becomes a source in the language that its header or a name such as en-de.txt gives,
+        and the results come as a list.
+        `report` gets each result as soon as its source is stored.
 
         `english` is the side, "first" or "second", that holds English. Phrases taken from bitext
         have at most `max_words` words.

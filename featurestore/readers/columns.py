@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from featurestore.errors import excerpt
+from featurestore.readers.delimiters import DELIMITER_NAMES, likely_delimiters
 from featurestore.readers.files import MAX_LINE_LENGTH, Reading, read_blocks, read_lines
 from featurestore.text import MAX_PHRASE_LENGTH, normalize
 
 Record = TypeVar("Record")
 
-# A line that several would split is taken to use the earliest.
-DELIMITER_NAMES = {"\t": "a tab", ";": "a semicolon", ",": "a comma", " ": "a space"}
 _MAX_RAW_LENGTH = 10 * MAX_PHRASE_LENGTH
 _QUOTED_CELL = re.compile(r'(?<![^\t ])"(?:[^"]|""){1,500}+"(?![^\t ])')
-_FILLER = " \t,;"
+_FILLER = " \t,;|"
 
 
 class BadLineError(Exception):
@@ -67,12 +66,32 @@ def all_quoted(sample: list[str]) -> bool:
     return len(lines) > 1 and all(map(_QUOTED_CELL.search, lines))
 
 
+def choose_delimiter(sample: list[str], fits: Callable[[str, str], bool]) -> str | None:
+    """The delimiter of the lines for which `fits(line, delimiter)` holds and raises no error."""
+
+    def counts(line: str, delimiter: str) -> bool:
+        try:
+            return fits(line, delimiter)
+        except BadLineError:
+            return False
+
+    lines = [line.rstrip(" \t") for line in sample if not is_blank(line)]
+    return next(iter(likely_delimiters(lines, counts)), None)
+
+
+def describe_table(delimiter: str, columns: str, header: bool, ignored: list[str]) -> str:
+    """How a delimited file was read, for `Reading.read_as`."""
+    layout = f"{columns}, separated by {DELIMITER_NAMES.get(delimiter, repr(delimiter))}, "
+    layout += "under a header" if header else "with no header"
+    return layout + (f"; ignored {', '.join(ignored)}" if ignored else "")
+
+
 def split_cells(line: str, delimiter: str, quoted: bool) -> list[str]:
-    """A line's cells, less empty ones at its end. Unless in CSV or `quoted`, `"` is a word."""
+    """A line's cells, without empty ones at its end. `"` quotes only in CSV, or if `quoted`."""
     if delimiter == " " and "\t" in line:
         delimiter = "\t"
     cells = line.rstrip(delimiter + " ")
-    if '"' not in line or not (quoted or delimiter in ",;"):
+    if '"' not in line or not (quoted or delimiter in ",;|"):
         return cells.split(None if delimiter == " " else delimiter)
     try:
         return next(csv.reader([cells], delimiter=delimiter, skipinitialspace=True, strict=True))

@@ -43,7 +43,7 @@ class Found:
     left_out: dict[Path, str] = field(default_factory=dict)
 
     def leave_out(self, reasons: Mapping[Path, str]) -> None:
-        self.left_out |= reasons
+        self.left_out = {**reasons, **self.left_out}  # The less obvious ones are listed first.
         self.files = [file for file in self.files if file not in reasons]
 
     def notes(self) -> list[str]:

@@ -1,6 +1,8 @@
 """Loading frequency lists."""
 
 from collections import Counter
+from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 
 import pyarrow as pa
@@ -11,26 +13,35 @@ from featurestore.db.database import Database
 from featurestore.errors import InputError
 from featurestore.readers.files import Paths
 from featurestore.readers.folders import find_files
-from featurestore.readers.frequencies import read_frequencies
+from featurestore.readers.frequencies import column_names, read_frequencies
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 
 _BATCH_LINES = 200_000
 _MAX_TOTAL = 10**18
 
 
-def load_frequencies(database: Database, paths: Paths, options: LoadOptions) -> LoadResult:
-    files = find_files(paths)
-    return load_source(database, "frequencies", files, options, _write)
+def load_frequencies(
+    database: Database, paths: Paths, options: LoadOptions, columns: str | Sequence[str] | None
+) -> LoadResult:
+    names = column_names(columns) if columns else []
+    return load_source(
+        database,
+        "frequencies",
+        find_files(paths),
+        options,
+        partial(_write, columns=names),
+        settings={"columns": ",".join(names)} if names else None,
+    )
 
 
-def _write(load: Load) -> dict[str, int]:
+def _write(load: Load, columns: list[str]) -> dict[str, int]:
     # A word's variants can lie far apart, so the server adds up the batches.
     load.connection.exec_driver_sql(
         'CREATE TEMP TABLE new_counts (word text COLLATE "C", count bigint) ON COMMIT DROP'
     )
     total = 0
     for file in load.files:
-        entries = read_frequencies(file, load.reading)
+        entries = read_frequencies(file, load.reading, columns)
         while True:
             counts: Counter[str] = Counter()
             for word, count in islice(entries, _BATCH_LINES):

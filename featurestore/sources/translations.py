@@ -1,6 +1,6 @@
 """Loading dictionaries, phrase tables and bitext."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,13 +13,19 @@ from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.models import Source, SourceFile
 from featurestore.parallel.workers import prefetched
 from featurestore.readers.files import Paths, Reading, content_checksum
-from featurestore.readers.folders import find_files
+from featurestore.readers.folders import Found, find_files
+from featurestore.readers.translations.codes import LANGUAGES
 from featurestore.readers.translations.languages import language_code
 from featurestore.readers.translations.layouts import BITEXT, Layout, TranslationFiles, identify
 from featurestore.readers.translations.rows import read_translations
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
+from featurestore.sources.names import name_after
+from featurestore.sources.repeats import file_key
+from featurestore.sources.unloading import source_named
 
 MAX_WORDS = 10
+
+_NO_ENGLISH = "not named as English and one other language"
 
 _STAGE = """
     CREATE TEMP TABLE new_translations (
@@ -56,18 +62,25 @@ class TranslationOptions:
 def load_language(
     database: Database, paths: Paths, language: str, how: TranslationOptions, options: LoadOptions
 ) -> LoadResult:
-    """Load all the files as one source."""
+    """Load the files as one source. If they show several languages, take this language's."""
     language = language_code(language)
-    groups = identify(find_files(paths).files, Reading(options.encoding))
+    code = LANGUAGES.get(language, language.partition("-")[0])
+    found = find_files(paths)
+    groups = identify(found.files, Reading(options.encoding), code)
+    groups = _keep(found, groups, _has_english, _NO_ENGLISH) if how.english is None else groups
     named = sorted({group.language for group in groups if group.language})
     if len(named) > 1:
-        raise FeatureStoreError(
-            f"The files' names show {len(named)} languages ({', '.join(named)}), but a source has "
-            "one. Leave out --language to load each under its own, or name one language's files."
-        )
-    result = _load(database, groups, language, how, options)
-    if result.loaded and named and named != [language.partition("-")[0]]:
-        result.notes.append(f"Loaded as {language}, though the files' names suggest {named[0]}.")
+        if code not in named:
+            raise FeatureStoreError(
+                f"The files show {len(named)} languages ({', '.join(named)}), and {language} is "
+                "not among them. Give one of those, or leave out --language to load them all."
+            )
+        groups = _keep(found, groups, lambda group: group.language == code, f"not named as {code}")
+    for group in groups:
+        _check_columns(group, code)
+    result = _load(database, found, groups, language, how, options)
+    if result.loaded and named and code not in named:
+        result.notes.append(f"Loaded as {language}, though the files suggest {named[0]}.")
     return result
 
 
@@ -78,26 +91,91 @@ def load_by_name(
     options: LoadOptions,
     report: Callable[[LoadResult], None] | None,
 ) -> list[LoadResult]:
-    """Load each file as a source of its own, in the language that its name gives."""
-    groups = identify(find_files(paths).files, Reading(options.encoding))
+    """Load each file as a source of its own, in the language that its header or name gives."""
+    found = find_files(paths)
+    groups = identify(found.files, Reading(options.encoding))
+    groups = _keep(found, groups, _has_english, _NO_ENGLISH)
+    groups = _keep(
+        found,
+        groups,
+        lambda group: bool(group.language) or group.paths[0] in found.named,
+        "no language in the name (load such a file by itself, with --language)",
+    )
     for group in groups:
+        _check_columns(group, None)
         if not group.language:
-            problem = "its name, unlike en-de.txt, does not show its language. Give --language"
-            raise InputError(group.paths[0], None, problem)
-    results = []
-    for group in groups:
+            problem = (
+                "its name, unlike en-de.txt, does not show English and one other language. "
+                "Give --language"
+            )
+            if not _has_english(group):
+                problem = f"{_NO_ENGLISH}. If that is wrong, give --language and --english"
+            alone = ", and load it by itself" if len(groups) > 1 else ""
+            raise InputError(group.paths[0], None, problem + alone)
+    replacing = _replacing(database, groups, options.replace)
+    shared = Counter(group.language for group in groups)
+    results: list[LoadResult] = []
+    # The replacement goes first, so that a failure in it leaves the store as it was.
+    for group in sorted(groups, key=lambda group: group is not replacing):
         language = language_code(group.language or "")
-        own = options
+        own = options if group is replacing else replace(options, replace=None)
         if options.name and len(groups) > 1:
-            own = replace(options, name=f"{options.name}-{language}")
-        results.append(_load(database, [group], language, how, own))
+            suffix = language if shared[language] == 1 else name_after(group.paths, language)
+            own = replace(own, name=f"{options.name}-{suffix}")
+        # What was left out is reported once, with the last source.
+        to_report = found if len(results) == len(groups) - 1 else Found()
+        results.append(_load(database, to_report, [group], language, how, own))
         if report:
             report(results[-1])
     return results
 
 
+def _has_english(group: TranslationFiles) -> bool:
+    return not (group.languages and group.languages.is_unusable)
+
+
+def _keep(
+    found: Found,
+    groups: list[TranslationFiles],
+    wanted: Callable[[TranslationFiles], bool],
+    reason: str,
+) -> list[TranslationFiles]:
+    """Leave out the groups that are not wanted, unless that would leave none."""
+    if not (kept := list(filter(wanted, groups))):
+        return groups
+    found.leave_out({path: reason for group in groups if not wanted(group) for path in group.paths})
+    return kept
+
+
+def _check_columns(group: TranslationFiles, code: str | None) -> None:
+    columns = group.dictionary.foreign_columns if group.dictionary else []
+    if len(columns) > 1 and code not in columns and _has_english(group):
+        problem = f"it has columns for {', '.join(columns)}. Choose one with --language"
+        raise InputError(group.paths[0], None, problem)
+
+
+def _replacing(
+    database: Database, groups: list[TranslationFiles], name: str | None
+) -> TranslationFiles | None:
+    """Which of several files takes the place of a source: the one with its file's name."""
+    if name is None:
+        return None
+    if len(groups) == 1:
+        return groups[0]
+    with database.session() as session:
+        names = {file_key(file.name) for file in source_named(session, name).files}
+    matches = [group for group in groups if file_key(group.paths[0].name) in names]
+    if len(matches) != 1:
+        raise FeatureStoreError(
+            f"Each of these files becomes a source, and only one can replace {name}. "
+            "Name that file alone, or give --language to load them as one source."
+        )
+    return matches[0]
+
+
 def _load(
     database: Database,
+    found: Found,
     groups: Sequence[TranslationFiles],
     language: str,
     how: TranslationOptions,
@@ -129,7 +207,7 @@ def _load(
     return load_source(
         database,
         "translations",
-        [path for group in groups for path in group.paths],
+        replace(found, files=[path for group in groups for path in group.paths]),
         options,
         write,
         language=language,

@@ -1,12 +1,18 @@
 """Files as text: folders, gzip, encodings and limits."""
 
+import bz2
 import gzip
+import hashlib
+import io
+import lzma
 import re
 import tracemalloc
+import zipfile
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from xopen import xopen
 
 from featurestore.errors import FeatureStoreError, InputError
 from featurestore.readers import files
@@ -65,6 +71,48 @@ def test_an_undecodable_byte_is_named_by_its_line(tmp_path, size, line_end, enco
     path = write(tmp_path, "file", (f"é{line_end}" * 41).encode(encoding) + bad + b"\n\n")
     with pytest.raises(InputError, match=rf"line 42: expected {encoding} text.*--encoding"):
         read(path, encoding, size)
+
+
+def zipped(data, names=("words.txt", "__MACOSX/._words.txt")):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def zstd(data):
+    with xopen(buffer := io.BytesIO(), "wb", format="zst", threads=0) as file:
+        file.write(data)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress, zstd, zipped])
+def test_the_content_decides_how_a_file_is_unpacked(tmp_path, pack):
+    path = write(tmp_path, "file.gz", pack("é\r\nb".encode()))
+    assert list(read_lines(path, Reading())) == [(1, "é"), (2, "b")]
+    assert content_checksum(path) == hashlib.sha256("é\nb\n".encode()).hexdigest()
+    if pack is not bytes:
+        with pytest.raises(InputError, match=r"cannot be read|an archive"):
+            read(write(tmp_path, "cut", path.read_bytes()[:-9]))
+
+
+def test_a_zip_of_several_files_is_refused(tmp_path):
+    with pytest.raises(InputError, match="an archive"):
+        read(write(tmp_path, "a.zip", zipped(b"text", ["a", "b"])))
+
+
+@given(st.lists(st.sampled_from([b"\r", b"\n", b"\0", b"\xff", b"a", b"\xef\xbb\xbf"])))
+def test_the_checksum_is_that_of_the_bytes_with_unix_line_ends(tmp_path, pieces):
+    data = b"".join(pieces)
+    lines = data.removeprefix(b"\xef\xbb\xbf").splitlines()
+    expected = hashlib.sha256(b"".join(line + b"\n" for line in lines)).hexdigest()
+    assert content_checksum(write(tmp_path, "file", data)) == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_utf_16_is_named_with_its_option(tmp_path, encoding):
+    with pytest.raises(InputError, match=r"UTF-16 text.*--encoding utf-16"):
+        read(write(tmp_path, "file", "owl\t1\r\n".encode("utf-16")), encoding)
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "hex", "", "a\0"])

@@ -9,11 +9,11 @@ from featurestore.readers.files import Reading
 from featurestore.readers.frequencies import read_frequencies
 
 
-def counts(tmp_path, text, reading=None):
+def counts(tmp_path, text, reading=None, columns=()):
     path = tmp_path / "list.txt"
     path.write_text(text, newline="")
     total = Counter()
-    for word, count in read_frequencies(path, reading or Reading()):
+    for word, count in read_frequencies(path, reading or Reading(), columns):
         total[word] += count
     return total
 
@@ -80,11 +80,49 @@ def test_unnamed_columns_are_not_guessed(tmp_path):
         counts(tmp_path, "1,owl,40\n2,hen,30\n")
 
 
+@pytest.mark.parametrize("layout", ["{count:7} {word}\n", "{count}\t{word}\n", "{word},{count}\n"])
+def test_a_list_that_starts_with_numbers_is_read_by_its_words(tmp_path, layout):
+    expected = {str(year): 1 for year in range(1500, 1800)} | {"owl": 4}
+    text = "".join(layout.format(word=word, count=count) for word, count in expected.items())
+    assert counts(tmp_path, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("1\towl\n2\then\n3\twren\n", "count,word"),
+        ("1 owl\n2 hen\n2 wren\n4 jay\n5 tit\n6 auk\n", "count,word"),
+        ("the,0\nof,1\nand,2\n", "word,count"),
+        ("1900\t70\n1901\t40\n", "word,count"),
+    ],
+)
+def test_numbers_that_may_not_be_counts_need_the_option(tmp_path, text, columns):
+    with pytest.raises(InputError, match=f"--columns {columns}"):
+        counts(tmp_path, text)
+    assert len(counts(tmp_path, text, columns=columns.split(","))) == text.count("\n")
+
+
+@pytest.mark.parametrize("header", ["", "Rang;Wort;Anzahl\n"])
+def test_named_columns_are_read_and_reported(tmp_path, header):
+    reading = Reading()
+    found = counts(tmp_path, header + "1;owl;40\n2;hen;30\n", reading, ["rank", "word", "count"])
+    assert found == {"owl": 40, "hen": 30}
+    assert list(reading.read_as.values()) == [
+        "words in column 2 and counts in column 3, separated by a semicolon, "
+        f"{'under a' if header else 'with no'} header; ignored 'rank'"
+    ]
+
+
 @given(st.lists(st.sampled_from([*'\t\t\n\n,;" _é-.', "owl", "1999", "7", "word", "count", "_X"])))
 def test_any_text_gives_counts_or_an_input_error(tmp_path, pieces):
     text = "".join(pieces)
     lenient = Reading(skip_bad=True)
-    found = counts(tmp_path, text, lenient)
+    try:
+        found = counts(tmp_path, text, lenient)
+    except InputError as error:
+        if "--columns" in str(error):
+            return
+        raise
     if lenient.skipped:
         with pytest.raises(InputError):
             counts(tmp_path, text)

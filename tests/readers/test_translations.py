@@ -1,5 +1,6 @@
 import math
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from featurestore.errors import FeatureStoreError, InputError
 from featurestore.readers.files import Reading
-from featurestore.readers.translations.languages import language_code
+from featurestore.readers.translations.languages import language_code, named_pair
 from featurestore.readers.translations.layouts import identify
 from featurestore.readers.translations.rows import read_translations
 
@@ -37,6 +38,14 @@ def pairs(*arguments, **options):
         "Animals and their colours\nen;fr\nred;rouge\nfox;renard\n",
         '"red"\t"rouge"\n"fox"\t"renard"\n',
         {"fr-en.txt": "rouge red\nrenard fox\n"},
+        "French,English\nrouge,red\nrenard,fox\n",
+        "Français\tAnglais\nrouge\tred\nrenard\tfox\n",
+        "word_fr;word_en\nrouge;red\nrenard;fox\n",
+        "French,Translation\nrouge,red\nrenard,fox\n",
+        "id,French,POS,English\n1,rouge,adj,red\n2,renard,n,fox\n3,,n,owl\n",
+        "red - rouge\nfox - renard\n",
+        {"en-fr.csv": "fr,en\nrouge,red\nrenard,fox\n"},
+        {"en-fr.dict": "rouge @ red\nrenard @ fox\n"},
         "rouge ||| red ||| 0.5\nrenard|N|renard ||| fox|NN ||| 1 1 1 1 ||| 0-0 ||| 1 1 1 ||| |||\n",
         "rouge ||| red ||| (0) ||| (0) ||| 1 1 1 1 2.718\nrenard ||| fox ||| (0) ||| (0) ||| 1\n",
         "rouge [X] ||| red [X] ||| 1\nrenard [X] ||| fox [X] ||| 1\n"
@@ -102,7 +111,7 @@ def test_a_table_without_english_is_pointed_out(tmp_path):
         "".join(f"das haus {n} ||| la maison {n} ||| 1\n" for n in range(500)),
         notes=notes,
     )
-    assert "reads otherwise" in notes[0]
+    assert "does not look English" in notes[0]
 
 
 def test_links_that_fit_both_ways_follow_the_order_of_the_files(tmp_path):
@@ -129,6 +138,8 @@ def test_links_that_fit_both_ways_follow_the_order_of_the_files(tmp_path):
         ("a\tb\t0-0\na b\tc\t1-1\n", "line 2: expected links within .* found '1-1'"),
         ("a\tb\t0-0\na\tb\t0:0\n", "line 2: expected links"),
         ("a\tb\t0-0\n" + "a " * 2001 + "\tb\t0-0\n", "line 2: expected at most 2,000 tokens"),
+        ("rouge @ red\nrenard @ fox\n", "give --english first or"),
+        ("German,French\nrot,rouge\n", "named de and fr"),
         ("a\nb\n0-0\nc\nd\n", "line 5: expected three lines"),
         ({"c.en": "a\nb\n", "c.fr": "a\n", "c.al": "0-0\n0-0\n"}, "c.fr: ends after 1 lines"),
         ({"c.en": "a\n", "c.al": "0-0\n"}, "c.al: these are word alignments"),
@@ -147,6 +158,29 @@ def test_a_missing_line_costs_one_sentence_pair(tmp_path):
         ("e", "f"),
     }
     assert reading.skipped == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "pair"),
+    [
+        ("en_US-de_DE.txt", ("en", "de")),
+        ("fr_CA-en_CA.txt", ("fr", "en")),
+        ("en-us_pt-br.tsv", ("en", "pt")),
+        ("dict_en_to_de.txt", ("en", "de")),
+        ("de2en.csv", ("de", "en")),
+        ("German-English.csv", ("de", "en")),
+        ("EN-DE.txt", ("en", "de")),
+        ("en-DE.txt", ("en", "de")),
+        ("en-ca.0-5000.txt", ("en", "ca")),
+        ("en-to.txt", ("en", "to")),
+        ("de-es.txt", ("de", "es")),
+        ("words_en_US.txt", None),
+        ("my_en_de.txt", None),
+        ("to_do.txt", None),
+    ],
+)
+def test_the_languages_in_a_name(name, pair):
+    assert named_pair(Path(name)) == pair
 
 
 def test_language_codes():

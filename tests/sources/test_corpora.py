@@ -259,7 +259,7 @@ def test_formats_mix_in_a_folder_and_tasks_survive_pickling(store, tmp_path):
     with Remote() as executor:
         result = store.load_corpus(tmp_path, scheduler=executor)
     assert stored_sentences(store) == [[("dogs", 2, "nsubj"), ("bark", 0, "root")]] * 2
-    assert "en_x-ud-dev.txt, stats.xml" in result.notes[1]
+    assert "en_x-ud-dev.txt, stats.xml" in result.notes[0]
 
 
 def test_the_real_xml_has_the_counts_of_its_elements(store, shared):

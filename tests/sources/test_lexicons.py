@@ -96,7 +96,7 @@ def test_a_folder_of_languages_is_never_filed_under_one(store, tmp_path):
     write(tmp_path / "en-de.txt", "owl eule")
     write(tmp_path / "fr-en.txt", "hibou owl")
     with pytest.raises(FeatureStoreError, match=r"2 languages \(de, fr\)"):
-        store.load_translations(tmp_path, "de")
+        store.load_translations(tmp_path, "it")
     results = store.load_translations(tmp_path)
     assert [(one.source.name, one.source.language) for one in results] == [
         ("en-de", "de"),

@@ -1,5 +1,6 @@
 """Commands for frequencies, paraphrase rules and translations."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,6 +33,13 @@ Files = Annotated[
 def frequencies(
     context: typer.Context,
     paths: Files,
+    columns: Annotated[
+        str | None,
+        typer.Option(
+            help="The file's columns in order, such as rank,word,count. By default its header "
+            "or its lines decide."
+        ),
+    ] = None,
     name: Name = None,
     replace: Replace = None,
     licence: Licence = None,
@@ -39,7 +47,7 @@ def frequencies(
     skip_bad: SkipBad = False,
 ) -> None:
     """Load word counts: two-column lists, CSV, Web 1T vocabularies or Google Books 1-grams."""
-    method = open_store(context).load_frequencies
+    method = partial(open_store(context).load_frequencies, columns=columns)
     run_load(
         method,
         paths,
@@ -82,15 +90,15 @@ def translations(
         str | None,
         typer.Option(
             help="The foreign language, such as de. Without it, each file becomes a source of "
-            "its own, in the language that a name such as en-de.txt gives."
+            "its own, in the language that its header or a name such as en-de.txt gives."
         ),
     ] = None,
     english: Annotated[
         str | None,
         typer.Option(
             metavar="first|second",
-            help="The side that holds English. By default the file's name decides; failing that, "
-            "it is second in phrase tables and first elsewhere.",
+            help="The side that holds English. By default the file's header or name decides; "
+            "failing that, it is second in phrase tables and first elsewhere.",
         ),
     ] = None,
     max_words: Annotated[int, typer.Option(help="The longest phrase to take from bitext.")] = 7,

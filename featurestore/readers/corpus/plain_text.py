@@ -1,7 +1,9 @@
 """Plain text, cut into passages that spaCy parses."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +29,8 @@ _MAX_STRINGS = 1_000_000
 _STOP = r"""[.!?…]["'”’»)\]]*"""
 _ENDS_SENTENCE = re.compile(f"{_STOP}$")
 _LAST_SENTENCE_END = re.compile(f".*{_STOP}(?= [^a-z])")
+# WikiExtractor frames each article with these lines.
+_DOCUMENT_TAG = re.compile(r'\s*(<doc(\s+[\w-]+=".*")?\s*>|</doc>)\s*', re.IGNORECASE)
 
 
 class Passage(NamedTuple):
@@ -56,8 +60,31 @@ def read_passages(path: Path, reading: Reading, unwrap: bool) -> Iterator[Passag
             start = end + 1
 
 
-def _tidy_lines(path: Path, reading: Reading) -> Iterator[Passage]:
+def _text_lines(path: Path, reading: Reading) -> Iterator[tuple[int, str]]:
+    """A file's lines, without the markup that WikiExtractor and the like put around documents."""
+    reading.read_as[path] = "plain text"
     for number, line in read_lines(path, reading):
+        if "<" in line and _DOCUMENT_TAG.fullmatch(line):
+            reading.read_as[path] = "plain text, without its <doc> lines"
+            yield number, ""
+        elif (text := _json_text(line)) is not None:
+            reading.read_as[path] = 'JSON lines, of which only "text" is used'
+            yield from ((number, part) for part in [*text.splitlines(), ""])
+        else:
+            yield number, line
+
+
+def _json_text(line: str) -> str | None:
+    if line.startswith('{"'):
+        with suppress(ValueError, RecursionError):
+            if isinstance(text := json.loads(line).get("text"), str):
+                # JSON can escape characters that PostgreSQL cannot store.
+                return re.sub("[\0\ud800-\udfff]", " ", text)
+    return None
+
+
+def _tidy_lines(path: Path, reading: Reading) -> Iterator[Passage]:
+    for number, line in _text_lines(path, reading):
         words = line.split()
         if len(line) > MAX_TOKEN_LENGTH and max(map(len, words), default=0) > MAX_TOKEN_LENGTH:
             reading.reject(path, number, TOO_LONG_TOKEN)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from featurestore.readers.columns import BadLineError, checked_phrase
-from featurestore.readers.files import Reading, Utf8Block, read_utf8_blocks
+from featurestore.readers.files import Reading, Utf8Block, count_lines, read_utf8_blocks
 from featurestore.readers.ppdb.keys import KEY_POSITIONS, NUMBER_COLUMNS
 from featurestore.readers.ppdb.scan import MAX_FIELDS, Scan, scan
 from featurestore.text import MAX_PHRASE_LENGTH
@@ -46,7 +46,7 @@ def read_ppdb(path: Path, reading: Reading) -> Iterator[pa.RecordBatch]:
 
 def _bounded(block: Utf8Block) -> Iterator[tuple[Utf8Block, int]]:
     """A block and its number of lines; in parts if they are many, since each takes memory."""
-    count = int(np.count_nonzero(np.frombuffer(block.data, np.uint8) == ord("\n")))
+    count = count_lines(block.data)
     if count <= _MAX_BLOCK_LINES:
         yield block, count
         return
@@ -132,7 +132,7 @@ def _alignment(text: str) -> str | None:
 
 
 def _read_leftovers(data: bytes, found: Scan, problems: dict[int, str]) -> pa.Array:
-    """Read the items that the scan passed over, and return the unknown ones as JSON."""
+    """Read the items that the scan skipped, and return the unknown ones as JSON."""
     unknown: defaultdict[int, dict[str, float | str]] = defaultdict(dict)
     for line, start, end in found.leftovers.tolist():
         try:

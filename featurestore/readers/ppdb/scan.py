@@ -1,7 +1,7 @@
 """One compiled pass over PPDB's bytes, which finds the fields and reads the usual numbers.
 
 A line has some 45 numbers, and they are nearly all of the work. Whatever is unusual about a
-`key=value` is left to Python, in `ppdb.py`, so that this pass need not judge anything.
+`key=value` is left to Python, in `rules.py`, which also reports every error.
 """
 
 from typing import NamedTuple

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from featurestore.errors import InputError
 from featurestore.readers.columns import first_lines, is_blank
-from featurestore.readers.files import Reading
+from featurestore.readers.files import Reading, unpacked_name
 from featurestore.readers.translations.bitext import is_links, split_sentence_line
-from featurestore.readers.translations.languages import ENGLISH_CODES, named_pair
+from featurestore.readers.translations.codes import LANGUAGES
+from featurestore.readers.translations.dictionaries import HUNALIGN, Dictionary, dictionary_layout
+from featurestore.readers.translations.languages import LanguagePair, named_pair
 from featurestore.readers.translations.phrase_tables import is_joshua_rule, split_fields
 
-_SAMPLE_LINES = 60
+_SAMPLE_LINES = 200
 # These would pass for a grammar and a dictionary.
 _OTHER_KINDS = {
     "ppdb": re.compile(r" (?:AGigaSim|GoogleNgramSim|PPDB2\.0Score|CharLogCR)="),
@@ -23,9 +25,9 @@ _OTHER_KINDS = {
 
 
 class Layout(StrEnum):
-    DICTIONARY = "dictionary"
-    MOSES = "Moses table"
-    JOSHUA = "Joshua grammar"
+    DICTIONARY = "a dictionary"
+    MOSES = "a Moses table"
+    JOSHUA = "a Joshua grammar"
     ONE_LINE = "bitext, one line to a pair"
     THREE_LINES = "bitext, three lines to a pair"
     THREE_FILES = "bitext in three files"
@@ -40,35 +42,54 @@ class TranslationFiles:
 
     layout: Layout
     paths: tuple[Path, ...]
+    dictionary: Dictionary | None = None
+
+    @property
+    def languages(self) -> LanguagePair | None:
+        """The sides' languages, as the header or else the names give them."""
+        named = named_pair(self.paths[0])
+        if self.layout is Layout.THREE_FILES:
+            ended = LanguagePair(*(LANGUAGES.get(_ending(path)) for path in self.paths[:2]))
+            return ended if any(ended) else None
+        if self.dictionary and (headed := self.dictionary.languages):
+            if None in headed and headed.foreign is None and named and named.foreign:
+                return LanguagePair(*(code or named.foreign for code in headed))
+            return headed
+        if named and self.is_hunalign:
+            return LanguagePair(named.second, named.first)
+        return named
+
+    @property
+    def is_hunalign(self) -> bool:
+        return self.dictionary is not None and self.dictionary.delimiter == HUNALIGN
 
     @property
     def language(self) -> str | None:
-        """The foreign language, if the names say."""
-        if self.layout is Layout.THREE_FILES:
-            others = {_ending(path) for path in self.paths[:2]} - ENGLISH_CODES
-            if len(others) == 1 and len(code := others.pop()) == 2 and code.isalpha():
-                return code if code.isascii() else None
-        pair = named_pair(self.paths[0])
-        return pair.language if pair else None
+        """The foreign language, if the header or the names say."""
+        pair = self.languages
+        if self.layout is Layout.THREE_FILES and not (pair and pair.foreign):
+            pair = named_pair(self.paths[0])
+        return pair.foreign if pair else None
 
     @property
-    def english_by_name(self) -> bool | None:
-        """For three files, whether the first is named as the English one; None if neither is."""
-        first, last = (_ending(path) in ENGLISH_CODES for path in (self.paths * 2)[:2])
-        return None if first == last else first
+    def stated_english_first(self) -> bool | None:
+        """Where English is, if the header or the names say."""
+        return self.languages.english_first if self.languages else None
 
     @property
     def english_first(self) -> bool:
-        """Where English is, going by the names or else by the layout's custom."""
-        if self.english_by_name is not None:
-            return self.english_by_name
-        if self.layout is not Layout.THREE_FILES and (pair := named_pair(self.paths[0])):
-            return pair.english_first
+        """Where English is, going by the header, the names or else the layout's custom."""
+        if self.stated_english_first is not None:
+            return self.stated_english_first
         return self.layout not in (Layout.MOSES, Layout.JOSHUA)
 
 
-def identify(files: Sequence[Path], reading: Reading) -> list[TranslationFiles]:
-    layouts = {file: _layout(file, reading) for file in files}
+def identify(
+    files: Sequence[Path], reading: Reading, language: str | None = None
+) -> list[TranslationFiles]:
+    """The files with their layouts. `language` chooses among a dictionary's foreign columns."""
+    samples = {file: first_lines(file, reading, _SAMPLE_LINES) for file in files}
+    layouts = {file: _layout(file, sample) for file, sample in samples.items()}
     found: list[TranslationFiles] = []
     for links in [file for file, layout in layouts.items() if layout is Layout.THREE_FILES]:
         others = [file for file, layout in layouts.items() if layout is not Layout.THREE_FILES]
@@ -83,13 +104,16 @@ def identify(files: Sequence[Path], reading: Reading) -> list[TranslationFiles]:
             )
         found.append(TranslationFiles(Layout.THREE_FILES, (*others, links)))
     taken = {path for group in found for path in group.paths}
-    return found + [
-        TranslationFiles(layouts[file], (file,)) for file in layouts if file not in taken
-    ]
+    for file, layout in layouts.items():
+        if file not in taken:
+            is_dictionary = layout is Layout.DICTIONARY
+            dictionary = dictionary_layout(samples[file], language) if is_dictionary else None
+            found.append(TranslationFiles(layout, (file,), dictionary))
+    return found
 
 
-def _layout(path: Path, reading: Reading) -> Layout:
-    lines = [line for line in first_lines(path, reading, _SAMPLE_LINES) if not is_blank(line)]
+def _layout(path: Path, sample: list[str]) -> Layout:
+    lines = [line for line in sample if not is_blank(line)]
     for kind, sign in _OTHER_KINDS.items():
         if len(lines) > 2 and all(map(sign.search, lines)):
             problem = f"these do not look like translations. Try: featurestore load {kind}"
@@ -114,7 +138,7 @@ def _line_layout(line: str) -> Layout:
 
 
 def _bare(path: Path) -> Path:
-    name = path.name.lower().removesuffix(".gz").removesuffix(".txt")
+    name = unpacked_name(path.name).lower().removesuffix(".txt")
     return path.with_name(name) if name.strip(".") else path
 
 

@@ -1,20 +1,11 @@
-"""The lines of dictionaries, Moses phrase tables and Joshua grammars."""
+"""The lines of Moses phrase tables and Joshua grammars."""
 
 import math
 import re
-from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
-from featurestore.readers.columns import (
-    DELIMITER_NAMES,
-    BadLineError,
-    all_quoted,
-    checked_phrase,
-    split_cells,
-)
+from featurestore.readers.columns import BadLineError, checked_phrase
 
 _ESCAPES = {
     "&amp;": "&",
@@ -35,11 +26,6 @@ _LATER_FACTORS = re.compile(r"(?<=[^ |])\|\S+")
 _LABEL = re.compile(r"\[[^\s\]]+\]")
 _MOSES_LABEL = re.compile(r" \[[A-Z][^\s\]]*\]$")
 NONTERMINAL = re.compile(r"(?<!\S)\[\S+,[0-9]\](?!\S)")
-_HEADING = re.compile(
-    r"(?:english|en|eng|source|src|word|phrase|term|headword|target|tgt|trg|translation|foreign"
-    r"|arabic|chinese|czech|dutch|french|german|greek|hindi|italian|japanese|korean|polish"
-    r"|portuguese|russian|spanish|swedish|turkish)(?:[ _](?:word|phrase|term))?"
-)
 
 
 class Entry(NamedTuple):
@@ -60,41 +46,6 @@ def unescape(text: str) -> str:
 
 def split_fields(line: str) -> list[str]:
     return [field.strip() for field in _FIELD_SEPARATOR.split(line.rstrip())]
-
-
-def dictionary_layout(sample: list[str]) -> tuple[Callable[[str], Entry], int]:
-    """The parser that fits most of these lines, and how many lines precede the entries."""
-    quoted = all_quoted(sample)
-    rows: list[tuple[int, str, Entry]] = []
-    for number, line in enumerate(sample, 1):
-        for delimiter in DELIMITER_NAMES:
-            with suppress(BadLineError):
-                rows.append((number, delimiter, _dictionary_entry(delimiter, quoted, line)))
-                break
-    if not rows:
-        return partial(_dictionary_entry, "\t", quoted), 0
-    votes = Counter(delimiter for _, delimiter, _ in rows)
-    chosen = max(DELIMITER_NAMES, key=votes.__getitem__)
-    number, _, entry = next(row for row in rows if row[1] == chosen)
-    heading_lines = number if _is_header(entry.first, entry.second) else 0
-    return partial(_dictionary_entry, chosen, quoted), heading_lines
-
-
-def _is_header(first: str, second: str) -> bool:
-    # "source source" and "english englisch" are entries of real dictionaries.
-    if "en" in (first, second):
-        return first != second and len(first) == len(second)
-    if {first, second} == {"word", "term"}:
-        return False
-    return first != second and bool(_HEADING.fullmatch(first) and _HEADING.fullmatch(second))
-
-
-def _dictionary_entry(delimiter: str, quoted: bool, line: str) -> Entry:
-    cells = split_cells(line, delimiter, quoted)
-    if len(cells) != 2:
-        between = DELIMITER_NAMES[delimiter]
-        raise BadLineError(f"a phrase and its translation, separated by {between}", line)
-    return Entry(checked_phrase(cells[0]), checked_phrase(cells[1]))
 
 
 def moses_entry(line: str) -> Entry | None:

@@ -11,7 +11,7 @@ from featurestore.readers.columns import BadLineError, first_lines, parse_lines
 from featurestore.readers.files import Reading
 from featurestore.readers.translations import bitext, phrase_tables
 from featurestore.readers.translations.bitext import SentencePair
-from featurestore.readers.translations.languages import plainly_not_english, plainly_reversed
+from featurestore.readers.translations.languages import clearly_not_english, clearly_reversed
 from featurestore.readers.translations.layouts import BITEXT, Layout, TranslationFiles
 from featurestore.readers.translations.phrase_pairs import extract_phrase_pairs
 
@@ -37,8 +37,11 @@ def read_translations(
     """Rows with some columns of the translations' table. A pair may come more than once."""
     stated = english_first is not None
     if english_first is None:
+        _check_sides(files)
         english_first = files.english_first
     english, foreign = ("first", "second") if english_first else ("second", "first")
+    layout = files.dictionary.describe() if files.dictionary else files.layout
+    reading.read_as |= dict.fromkeys(files.paths, f"{layout}; English is {english}")
     names = {key.format(english): name for key, name in _ENGLISH.items()}
     names |= {key.format(foreign): name for key, name in _FOREIGN.items()}
     if files.layout in BITEXT:
@@ -51,23 +54,34 @@ def read_translations(
             sample = rows.take(list(range(0, rows.num_rows, rows.num_rows // _SAMPLE_ROWS + 1)))
             phrases, others = sample["phrase"].to_pylist(), sample["translation"].to_pylist()
             path = files.paths[0]
-            if plainly_reversed(phrases, others):
+            if clearly_reversed(phrases, others):
                 problem = f"English seems to be the {foreign} side, not the {english}"
                 if not stated:
                     raise InputError(path, None, f"{problem}. Give --english {foreign}")
                 notes.append(f"{path}: {problem}. If so, unload it and give --english {foreign}.")
-            elif plainly_not_english(phrases):
+            elif clearly_not_english(phrases):
                 notes.append(
-                    f"{path}: the {english} side was loaded as English, but reads otherwise."
+                    f"{path}: the {english} side was loaded as English, but does not look English."
                 )
         yield rows
 
 
+def _check_sides(files: TranslationFiles) -> None:
+    """Stop where nothing settles which side is English."""
+    if files.languages and files.languages.is_unusable:
+        problem = "its sides are named {} and {}, but one, and only one, must be English. If one is"
+        problem = problem.format(*files.languages)
+    elif files.is_hunalign and files.stated_english_first is None:
+        problem = "either side of `@` could be English. To say which"
+    else:
+        return
+    raise InputError(files.paths[0], None, f"{problem}, give --english first or --english second")
+
+
 def _table_batches(files: TranslationFiles, reading: Reading) -> Iterator[pa.Table]:
     (path,) = files.paths
-    if files.layout is Layout.DICTIONARY:
-        parse, skip = phrase_tables.dictionary_layout(first_lines(path, reading, 200))
-        entries = parse_lines(path, reading, parse, skip)
+    if dictionary := files.dictionary:
+        entries = parse_lines(path, reading, dictionary.entry, dictionary.header_lines)
     elif files.layout is Layout.MOSES:
         entries = parse_lines(path, reading, phrase_tables.moses_entry)
     else:
