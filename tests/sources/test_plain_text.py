@@ -71,7 +71,7 @@ def test_a_dead_worker_is_reported():
 @pytest.mark.slow
 def test_workers_end_when_their_parent_is_killed():
     script = (
-        "import os, time\nfrom featurestore.workers import processes\n"
+        "import os, time\nfrom featurestore.parallel.workers import processes\n"
         "with processes() as executor:\n"
         "    print(executor.submit(os.getpid).result(), flush=True)\n    time.sleep(60)"
     )
