@@ -6,14 +6,12 @@ from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from featurestore.models.base import Base, BigIntegers, Count, Phrase, SmallIntegers, SourceId
+from featurestore.text import MIN_CONTEXT_COUNT as MIN_CONTEXT_COUNT
 
 if TYPE_CHECKING:
     from featurestore.models import Context, Pair, PhraseTranslation, PpdbRule, WordCounts
 
 __all__ = ["Analysis", "ContextCounts", "ContextVector", "EdgeLabel", "Posting", "Sentence", "Word"]
-
-# Sightings that a context needs to count (Pavlick 2017, appendix A.3).
-MIN_CONTEXT_COUNT = 3
 
 
 class Word(Base):
@@ -115,11 +113,11 @@ class ContextCounts(Base):
         doc="Ascending. Each is other word << 32 | edge label << 1 | 1 if this word is the "
         "dependent."
     )
-    counts: Mapped[BigIntegers] = mapped_column(doc="Sightings of each key.")
+    counts: Mapped[BigIntegers] = mapped_column(doc="Occurrences of each key.")
 
 
 class ContextVector(Base):
-    """A word's contexts, summed over all corpora, less those seen under 3 times."""
+    """A word's contexts, summed over all corpora, without those below the cut-off."""
 
     __tablename__ = "context_vectors"
 
@@ -127,4 +125,4 @@ class ContextVector(Base):
     total: Mapped[float] = mapped_column(doc="The sum of the counts.")
     squares: Mapped[float] = mapped_column(doc="The sum of the counts' squares.")
     keys: Mapped[BigIntegers] = mapped_column(doc="Ascending, as in store.contexts. Never empty.")
-    counts: Mapped[BigIntegers] = mapped_column(doc="Sightings of each key.")
+    counts: Mapped[BigIntegers] = mapped_column(doc="Occurrences of each key.")

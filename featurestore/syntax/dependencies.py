@@ -14,7 +14,8 @@ from featurestore.syntax.heads import (
     find_conjuncts,
     find_head,
 )
-from featurestore.syntax.trees import clean, is_tag, split_label, unescape
+from featurestore.syntax.trees import clean, is_tag, split_label
+from featurestore.text import unescape
 
 _NOMINALS = {"NP", "NML", "NX", "NAC", "WHNP"}
 _NOUNS = {"NN", "NNS", "NNP", "NNPS", "NML", "NX", "NAC", "FW"}

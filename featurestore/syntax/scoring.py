@@ -8,7 +8,8 @@ from itertools import accumulate
 from nltk import Tree
 
 from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.syntax.trees import clean, is_tag, unescape
+from featurestore.syntax.trees import clean, is_tag
+from featurestore.text import unescape
 
 _IGNORED_TAGS = {",", ":", "``", "''", "."}
 _SAME_LABEL = {"PRT": "ADVP"}

@@ -8,6 +8,7 @@ from nltk import Tree
 from nltk.tree import TreePrettyPrinter
 
 from featurestore.errors import FeatureStoreError, excerpt
+from featurestore.text import unescape as unescape
 
 ROOT = "ROOT"
 TRACE = "-NONE-"
@@ -18,17 +19,6 @@ MAX_NODES = 30_000
 _ROOT_LABELS = {"", ROOT, "TOP", "S1"}
 # Only ASCII white space separates: treebanks have words that hold a thin or no-break space.
 _TOKEN = re.compile(r"\(\s*([^\s()]*)(?:\s+([^\s()]+)\s*\))?|\)|[^\s()]+", re.ASCII)
-_ESCAPES = {
-    "-LRB-": "(",
-    "-RRB-": ")",
-    "-LSB-": "[",
-    "-RSB-": "]",
-    "-LCB-": "{",
-    "-RCB-": "}",
-    r"\/": "/",
-    r"\*": "*",
-}
-_ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)))
 _ESCAPED = str.maketrans({"(": "-LRB-", ")": "-RRB-"} | dict.fromkeys(" \t\n\r\f\v", "\xa0"))
 _TOO_DEEP = f"a tree may be {MAX_DEPTH} levels deep, and this one is deeper"
 _TOO_LARGE = f"a tree may have {MAX_NODES:,} nodes, and this one has more"
@@ -99,13 +89,6 @@ def draw(tree: Tree) -> str:
 
 def escape(word: str) -> str:
     return word.translate(_ESCAPED)
-
-
-def unescape(word: str) -> str:
-    """The word as it is typed: ( for -LRB-, and so on."""
-    if "B-" not in word and "\\" not in word:
-        return word
-    return _ESCAPE.sub(lambda match: _ESCAPES[match[0]], word)
 
 
 def is_tag(node: Tree) -> bool:

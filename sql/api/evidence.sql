@@ -1,11 +1,12 @@
 -- The evidence behind the features: sentences, shared contexts, neighbours and the pairs of a path.
 -- These turn JIT off, because compiling them would take longer than running them.
+{% set cut_off = generate.min_context_count %}
 
 CREATE OR REPLACE FUNCTION engine.sentence(sentence_id integer)
 RETURNS TABLE (source text, sentence text) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        (SELECT origin.name FROM store.sources AS origin WHERE origin.id = s.source_id),
+        (SELECT origin.name FROM store.sources AS origin WHERE origin.id = s.source_id) AS source,
         (
             SELECT
                 string_agg(
@@ -13,8 +14,8 @@ BEGIN ATOMIC
                     ORDER BY token.place
                 )
             FROM unnest(s.analysis_ids) WITH ORDINALITY AS token (id, place)
-        )
-    FROM store.sentences AS s
+        ) AS sentence
+    FROM engine.corpus_sentences() AS s
     WHERE s.id = sentence_id;
 END;
 
@@ -35,8 +36,9 @@ BEGIN ATOMIC
         ) AS candidate
         WHERE (
             SELECT count(*) > 0
-            FROM store.sentences AS s
-            CROSS JOIN LATERAL engine.starts(s.word_ids, candidate.word_ids)
+            FROM engine.corpus_sentences() AS s
+            CROSS JOIN LATERAL engine.tokenisations(candidate.word_ids) AS spelled
+            CROSS JOIN LATERAL engine.starts(s.word_ids, spelled.tokens)
             WHERE s.id = candidate.id
         )
         LIMIT at_most
@@ -85,7 +87,7 @@ BEGIN ATOMIC
         p.stand_in,
         v.*
     FROM (SELECT engine.stand_in(engine.phrase(given)) AS stand_in LIMIT ALL) AS p
-    CROSS JOIN LATERAL engine.distributional_side(p.stand_in, 3) AS v
+    CROSS JOIN LATERAL engine.distributional_side(p.stand_in, {{ cut_off }}) AS v
     LIMIT ALL;
 END;
 
@@ -96,9 +98,12 @@ RETURNS TABLE (
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 SET jit = off
 BEGIN ATOMIC
     SELECT
-        parts.*,
-        c.x_count::bigint,
-        c.y_count::bigint
+        parts.context,
+        parts.relation,
+        parts.role,
+        parts.other_word,
+        c.x_count::bigint AS count_x,
+        c.y_count::bigint AS count_y
     FROM engine.vector(x) AS a
     CROSS JOIN engine.vector(y) AS b
     CROSS JOIN LATERAL engine.shared_contexts({{ generate.vectors("a.", "b.") }}) AS c
@@ -129,7 +134,7 @@ $$;
 CREATE OR REPLACE FUNCTION engine.words_with_contexts(context_keys bigint[])
 RETURNS TABLE (word_id integer) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT DISTINCT (mirrored.key >> 32)::integer
+    SELECT DISTINCT (mirrored.key >> 32)::integer AS word_id
     FROM (
         SELECT
             (k.key >> 32)::integer AS other_id,
@@ -137,7 +142,8 @@ BEGIN ATOMIC
         FROM unnest(context_keys) AS k (key)
         GROUP BY other_id
     ) AS wanted
-    CROSS JOIN LATERAL (SELECT * FROM engine.contexts(wanted.other_id, 3) LIMIT ALL) AS mirrored
+    CROSS JOIN
+        LATERAL (SELECT * FROM engine.contexts(wanted.other_id, {{ cut_off }}) LIMIT ALL) AS mirrored
     WHERE mirrored.key & 4294967295 = any(wanted.edges);
 END;
 
@@ -148,13 +154,13 @@ RETURNS TABLE (neighbour text, score double precision, shared_contexts integer)
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off
 BEGIN ATOMIC
     SELECT
-        w.word,
+        w.word AS neighbour,
         CASE (SELECT engine.measure_column(measure))
             {% for name in measures %}
                 WHEN 'dist_{{ name }}' THEN d.dist_{{ name }}
             {% endfor %}
         END AS score,
-        d.dist_intersection
+        d.dist_intersection AS shared_contexts
     FROM engine.vector(phrase) AS a
     CROSS JOIN
         LATERAL (
@@ -162,12 +168,12 @@ BEGIN ATOMIC
             FROM engine.words_with_contexts(a.keys || a.more_keys) AS sharing
             LIMIT ALL
         ) AS w
-    CROSS JOIN LATERAL engine.distributional_side(w.word, 3) AS b
+    CROSS JOIN LATERAL engine.distributional_side(w.word, {{ cut_off }}) AS b
     CROSS JOIN LATERAL engine.distributional({{ generate.vectors("a.", "b.") }}) AS d
     WHERE
         (SELECT engine.measure_column(measure)) IS NOT NULL
         AND w.word <> a.stand_in AND d.dist_intersection > 0
-        -- To the features, a token with a space is a phrase, and a blank or huge one is no side.
+        -- Leave out tokens that cannot be typed as one word: blank, too long, or with a space.
         AND strpos(w.word, ' ') = 0 AND length(w.word) BETWEEN 1 AND 255
     ORDER BY score DESC, w.word ASC
     LIMIT at_most;
@@ -225,9 +231,9 @@ CREATE OR REPLACE FUNCTION engine.climbs(
 RETURNS TABLE (start integer, below_top integer, top integer) LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        chain.up[1],
-        chain.up[cardinality(labels)],
-        chain.up[cardinality(labels) + 1]
+        chain.up[1] AS start,
+        chain.up[cardinality(labels)] AS below_top,
+        chain.up[cardinality(labels) + 1] AS top
     FROM (
         SELECT
             ARRAY[
@@ -260,7 +266,7 @@ BEGIN ATOMIC
                 s.word_ids[coalesce(a.start, b.top)] AS x_id,
                 s.word_ids[coalesce(b.start, a.top)] AS y_id,
                 count(DISTINCT s.id)::integer AS sentences
-            FROM store.sentences AS s
+            FROM engine.corpus_sentences() AS s
             -- A side without edges is the top itself.
             LEFT JOIN LATERAL engine.climbs(
                 s.word_ids, s.heads, s.label_ids, p.x_labels, p.x_words

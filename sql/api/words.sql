@@ -1,20 +1,50 @@
 -- What the store knows about a word or a phrase, in words rather than ids.
+{% set cut_off = generate.min_context_count %}
+
+CREATE OR REPLACE FUNCTION features.counts(phrase text)
+RETURNS TABLE (occurrences bigint, sentences bigint, contexts integer)
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 1 SET jit = off
+BEGIN ATOMIC
+    SELECT
+        count(*) AS occurrences,
+        count(DISTINCT o.sentence_id) AS sentences,
+        (
+            SELECT v.size
+            FROM engine.distributional_side(
+                engine.stand_in(engine.phrase(phrase)), {{ cut_off }}
+            ) AS v
+        ) AS contexts
+    FROM engine.lattice(engine.phrase(phrase), '') AS l
+    CROSS JOIN LATERAL engine.lattice_occurrences(l.token_ids, l.starts, l.stops) AS o;
+END;
+COMMENT ON FUNCTION features.counts(text) IS
+'How often a word or phrase occurs in the corpora, however they were tokenised, in how many
+sentences, and how many contexts its vector has.';
 
 CREATE OR REPLACE VIEW features.words AS
 SELECT
     known.word,
     (SELECT f.frequency::double precision FROM engine.frequency(known.word) AS f) AS frequency,
-    (
-        SELECT coalesce(sum(p.occurrences), 0)::bigint FROM store.postings AS p
-        WHERE p.word_id = known.id
-    ) AS occurrences,
-    (
-        SELECT coalesce(sum(cardinality(p.sentence_ids)), 0) FROM store.postings AS p
-        WHERE p.word_id = known.id
-    ) AS sentences,
-    coalesce(
-        (SELECT cardinality(v.keys) FROM store.context_vectors AS v WHERE v.word_id = known.id), 0
-    ) AS contexts
+    (SELECT c.occurrences::bigint FROM engine.corpus_count(known.word) AS c) AS occurrences,
+    CASE
+        WHEN engine.may_split(known.word) AND strpos(known.word, ' ') = 0
+            THEN (
+                SELECT coalesce(cardinality(side.sentence_ids), 0)
+                FROM engine.pattern_side(known.word) AS side
+            )
+        ELSE (
+            SELECT coalesce(sum(cardinality(p.sentence_ids)), 0) FROM engine.corpus_postings() AS p
+            WHERE p.word_id = known.id
+        )
+    END AS sentences,
+    CASE
+        WHEN engine.may_split(known.word) AND strpos(known.word, ' ') = 0
+            THEN (SELECT v.size FROM engine.distributional_side(known.word, {{ cut_off }}) AS v)
+        ELSE coalesce((
+            SELECT cardinality(v.keys) FROM engine.corpus_context_vectors() AS v
+            WHERE v.word_id = known.id
+        ), 0)
+    END AS contexts
 FROM (
     SELECT
         w.word,
@@ -28,12 +58,13 @@ FROM (
     WHERE NOT EXISTS (SELECT 1 FROM store.words AS w WHERE w.word = f.word)
 ) AS known;
 CALL engine.describe(
-    'features.words', 'Each word of the corpora and of the frequency lists.',
+    'features.words',
+    'Each token of the corpora and word of the frequency lists. features.counts takes any phrase.',
     'word: The word, in normal form.',
     'frequency: Its sum over the frequency lists or, when none is loaded, its occurrences.',
-    'occurrences: Its tokens in the corpora.',
+    'occurrences: Its occurrences in the corpora, whole or split.',
     'sentences: The sentences of the corpora that hold it.',
-    'contexts: Its distinct contexts that were seen at least 3 times.'
+    'contexts: Its distinct contexts that were seen at least {{ cut_off }} times.'
 );
 
 -- A key of store.contexts, spelled out. A part that a query ignores is not looked up.
@@ -42,7 +73,7 @@ RETURNS TABLE (context text, relation text, role text, other_word text)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        parts.relation || ':' || left(parts.role, 3) || ':' || parts.other_word,
+        parts.relation || ':' || left(parts.role, 3) || ':' || parts.other_word AS context,
         parts.relation,
         parts.role,
         parts.other_word
@@ -66,7 +97,19 @@ SELECT
     parts.other_word,
     c.count
 FROM store.words AS w
-CROSS JOIN LATERAL engine.contexts(w.id, 1) AS c
+CROSS JOIN LATERAL engine.split_word(w.word, 1) AS split
+CROSS JOIN
+    LATERAL (
+        SELECT
+            whole.key,
+            whole.count
+        FROM engine.contexts(w.id, 1) AS whole
+        WHERE split.token_ids IS NULL
+        UNION ALL
+        SELECT
+            unnest(split.keys) AS key,
+            unnest(split.counts) AS count
+    ) AS c
 CROSS JOIN LATERAL engine.context_parts(c.key) AS parts;
 CALL engine.describe(
     'features.contexts',
@@ -76,8 +119,30 @@ CALL engine.describe(
     'relation: The edge''s label, such as obj or nmod_such_as.',
     'role: What the word is on that edge: governor or dependent.',
     'other_word: The word at the edge''s other end.',
-    'count: Sightings. The distributional features use the contexts with at least 3.'
+    'count: Occurrences. The distributional features use the contexts with at least {{ cut_off }}.'
 );
+
+CREATE OR REPLACE FUNCTION features.phrase_contexts(phrase text)
+RETURNS TABLE (context text, relation text, role text, other_word text, count bigint)
+LANGUAGE sql STABLE PARALLEL SAFE SET jit = off
+BEGIN ATOMIC
+    SELECT
+        parts.context,
+        parts.relation,
+        parts.role,
+        parts.other_word,
+        c.count
+    FROM (
+        SELECT
+            unnest(v.keys || v.more_keys) AS key,
+            unnest(v.counts || v.more_counts) AS count
+        FROM engine.distributional_side(engine.stand_in(engine.phrase(phrase)), 1) AS v
+    ) AS c
+    CROSS JOIN LATERAL engine.context_parts(c.key) AS parts
+    ORDER BY c.count DESC, parts.context ASC;
+END;
+COMMENT ON FUNCTION features.phrase_contexts(text) IS
+'As the view features.contexts, for any word or phrase, however the corpora were tokenised.';
 
 CREATE OR REPLACE VIEW features.translations AS
 SELECT
@@ -123,8 +188,8 @@ CREATE OR REPLACE FUNCTION engine.senses(phrase text)
 RETURNS TABLE (sense integer, synset_id integer) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        generate_series(1, cardinality(e.synset_ids)),
-        unnest(e.synset_ids)
+        generate_series(1, cardinality(e.synset_ids)) AS sense,
+        unnest(e.synset_ids) AS synset_id
     FROM store.wordnet_terms AS t
     INNER JOIN store.wordnet_entries AS e ON t.entry_id = e.id
     WHERE t.term = replace(engine.phrase(phrase), ' ', '_');
@@ -136,10 +201,10 @@ LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
         own.sense,
-        s.name,
+        s.name AS synset,
         s.pos,
-        s.lexname,
-        array_to_string(s.lemmas, ', '),
+        s.lexname AS category,
+        array_to_string(s.lemmas, ', ') AS words,
         s.definition
     FROM engine.senses(phrase) AS own
     INNER JOIN store.synsets AS s ON own.synset_id = s.id
@@ -206,11 +271,11 @@ BEGIN ATOMIC
         (
             SELECT s.name FROM own INNER JOIN store.synsets AS s ON own.synset_id = s.id
             WHERE own.sense = links.sense
-        ),
+        ) AS synset,
         links.relation,
         links.steps,
-        found.word,
-        found.synset
+        found.word AS relative,
+        found.synset AS relative_synset
     FROM links
     CROSS JOIN
         LATERAL (

@@ -1,27 +1,28 @@
--- The hearst group. The patterns are read off the words, since cues such as "other" hang off the
--- dependency path. As in the inclusion group, the batch is the definition.
+-- The hearst group. Its patterns are matched against the words, since cues such as "other" are not
+-- on the dependency path. One pair is computed as a batch of one.
 
--- Each pattern: whether the member comes first, and an expression for the token before the first
--- side, a "|", and the tokens between the sides. Each token is followed by a space.
+-- Each pattern has a column, whether the member comes first, and a regular expression. That is
+-- matched against the token before the first side, a "|", and the tokens between the sides. Each
+-- token is followed by a space.
 {% set article = "((a|an|the) )?" %}
 {% set earlier = "(([^ ]+ ){1,3}(, |and |or |, and |, or ))*" ~ article %}
 {% set later = "(, ([^ ]+ ){1,3})*(, )?" %}
 {% set patterns = [
-    (false, "([|](, )?such as |^such [|]as )" ~ earlier),
-    (true, "[|]" ~ later ~ "and ((many|some|several|all) )?other "),
-    (true, "[|]" ~ later ~ "or ((any|some) )?other "),
-    (false, "[|](, )?including " ~ earlier),
-    (false, "[|](, )?especially " ~ earlier),
-    (false, "[|](, )?like " ~ earlier),
-    (true, "[|](is|was) an? ((kind|type|sort) of )?"),
+    ("hearst_such_as", false, "([|](, )?such as |^such [|]as )" ~ earlier),
+    ("hearst_and_other", true, "[|]" ~ later ~ "and ((many|some|several|all) )?other "),
+    ("hearst_or_other", true, "[|]" ~ later ~ "or ((any|some) )?other "),
+    ("hearst_including", false, "[|](, )?including " ~ earlier),
+    ("hearst_especially", false, "[|](, )?especially " ~ earlier),
+    ("hearst_like", false, "[|](, )?like " ~ earlier),
+    ("hearst_is_a", true, "[|](is|was) an? ((kind|type|sort) of )?"),
 ] %}
 
--- A phrase and its regular plural, where they occur.
+-- A row for each tokenisation of a phrase, and of its regular plural, that occurs.
 CREATE OR REPLACE FUNCTION engine.hearst_side(phrase text)
 RETURNS TABLE (word_ids integer[], sentence_ids integer[]) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        found.word_ids,
+        spelled.tokens AS word_ids,
         found.sentence_ids
     FROM
         unnest(ARRAY[
@@ -33,6 +34,7 @@ BEGIN ATOMIC
             END
         ]) AS spelling (form)
     CROSS JOIN LATERAL engine.pattern_side(spelling.form) AS found
+    CROSS JOIN LATERAL engine.tokenisations(found.word_ids) AS spelled
     WHERE found.word_ids IS NOT NULL;
 END;
 
@@ -43,8 +45,8 @@ CREATE OR REPLACE FUNCTION engine.hearst_gaps(
 RETURNS TABLE (sentence_id integer, x_first boolean, gap text) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        s.id,
-        a.start < b.start,
+        s.id AS sentence_id,
+        a.start < b.start AS x_first,
         concat(
             (
                 SELECT w.word || ' ' FROM store.words AS w
@@ -55,8 +57,8 @@ BEGIN ATOMIC
                 SELECT (SELECT w.word || ' ' FROM store.words AS w WHERE w.id = token.id)
                 FROM unnest(inside.ids) AS token (id)
             ), '')
-        )
-    FROM store.sentences AS s
+        ) AS gap
+    FROM engine.corpus_sentences() AS s
     CROSS JOIN LATERAL engine.starts(s.word_ids, x_words) AS a
     CROSS JOIN LATERAL engine.starts(s.word_ids, y_words) AS b
     CROSS JOIN
@@ -112,21 +114,24 @@ BEGIN ATOMIC
     )
 
     SELECT
-        g.place,
-    {% for forward in (true, false) %}
-    {% for member_first, expression in patterns %}
-        count(DISTINCT gaps.sentence_id) FILTER (
-            WHERE {{ "" if member_first == forward else "NOT " }}gaps.x_first
-            AND gaps.gap COLLATE "C" ~ '{{ expression }}$'
-        )::integer{{ "" if loop.last and not forward else "," }}
-    {% endfor %}
-    {% endfor %}
-    FROM unnest(xs, ys) WITH ORDINALITY AS g (x, y, place)
-    LEFT JOIN gaps ON g.place = gaps.place
-    WHERE
-        g.x IS NOT NULL AND g.y IS NOT NULL
-        AND EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'corpus')
-    GROUP BY g.place;
+        hearst.place,
+        {{ generate.select("hearst") }}
+    FROM (
+        SELECT
+            {% for column, member_first, expression in patterns %}
+                {% for direction, x_is_member in (("forward", true), ("reverse", false)) %}
+                    count(DISTINCT gaps.sentence_id) FILTER (
+                        WHERE gaps.x_first = {{ (member_first == x_is_member) | upper }}
+                        AND gaps.gap COLLATE "C" ~ '{{ expression }}$'
+                    )::integer AS {{ column }}_{{ direction }},
+                {% endfor %}
+            {% endfor %}
+            g.place
+        FROM unnest(xs, ys) WITH ORDINALITY AS g (x, y, place)
+        LEFT JOIN gaps ON g.place = gaps.place
+        WHERE g.x IS NOT NULL AND g.y IS NOT NULL AND EXISTS (SELECT 1 FROM engine.corpora())
+        GROUP BY g.place
+    ) AS hearst;
 END;
 
 CREATE OR REPLACE FUNCTION features.hearst(

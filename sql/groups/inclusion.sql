@@ -1,34 +1,35 @@
--- The inclusion group. A side costs far more than a pair, so the batch is the definition.
+-- The inclusion group. A side costs far more than a pair, so one pair is a batch of one.
 
 -- A word's contexts of positive PMI, in millionths, so that engine.shared_contexts can take them.
 CREATE OR REPLACE FUNCTION engine.ppmi_side(form text, grand_total double precision)
 RETURNS TABLE ({{ generate.declare_vector("ppmi_") }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        array_agg(weighed.key),
-        array_agg(weighed.weight::bigint),
-        NULL::bigint[],
-        NULL::bigint[],
-        count(*)::integer,
-        coalesce(sum(weighed.weight), 0),
-        coalesce(sum(weighed.weight * weighed.weight), 0)
+        array_agg(weighted.key) AS ppmi_keys,
+        array_agg(weighted.weight::bigint) AS ppmi_counts,
+        NULL::bigint[] AS ppmi_more_keys,
+        NULL::bigint[] AS ppmi_more_counts,
+        count(*)::integer AS ppmi_size,
+        coalesce(sum(weighted.weight), 0) AS ppmi_total,
+        coalesce(sum(weighted.weight * weighted.weight), 0) AS ppmi_squares
     FROM (
         SELECT
             own.key,
             round(1e6 * ln(own.count * grand_total / own.total / greatest(own.count, (
-                SELECT other.total FROM store.context_vectors AS other
+                SELECT other.total FROM engine.corpus_context_vectors() AS other
                 WHERE other.word_id = (own.key >> 32)::integer
             )))) AS weight
         FROM (
             SELECT
                 v.total,
-                unnest(v.keys) AS key,
-                unnest(v.counts) AS count
-            FROM engine.distributional_side(form, 3) AS v
+                -- A single word has only one of the two parts, so these are in order.
+                unnest(v.keys || v.more_keys) AS key,
+                unnest(v.counts || v.more_counts) AS count
+            FROM engine.distributional_side(form, {{ generate.min_context_count }}) AS v
         ) AS own
         LIMIT ALL
-    ) AS weighed
-    WHERE weighed.weight > 0;
+    ) AS weighted
+    WHERE weighted.weight > 0;
 END;
 
 CREATE OR REPLACE FUNCTION engine.inclusion_batch(xs text[], ys text[])
@@ -40,10 +41,12 @@ BEGIN ATOMIC
             engine.stand_in(engine.phrase(listed.given)) AS stand_in,
             engine.rarest_word(engine.phrase(listed.given)) AS word
         FROM (SELECT DISTINCT unnest(xs || ys) AS given) AS listed
-        WHERE EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'corpus')
+        WHERE EXISTS (SELECT 1 FROM engine.corpora())
     ),
 
-    everything AS MATERIALIZED (SELECT sum(v.total) AS total FROM store.context_vectors AS v),
+    everything AS MATERIALIZED (
+        SELECT sum(v.total) AS total FROM engine.corpus_context_vectors() AS v
+    ),
 
     words AS MATERIALIZED (
         SELECT
@@ -62,33 +65,43 @@ BEGIN ATOMIC
             words.*
         FROM phrases
         INNER JOIN words ON phrases.word = words.word
-        CROSS JOIN LATERAL engine.distributional_side(phrases.stand_in, 3) AS d
+        CROSS JOIN
+            LATERAL engine.distributional_side(phrases.stand_in, {{ generate.min_context_count }}) AS d
     )
 
     SELECT
-        g.place,
-        a.log_frequency,
-        b.log_frequency,
-        ln(1 + a.total),
-        ln(1 + b.total),
-        back.dist_weeds,
-        back.dist_clarke,
-        back.dist_balprec,
-        -- Both directions of Clarke's measure have the same numerator.
-        sqrt(engine.ratio(back.dist_clarke * b.total, a.total) * (1 - back.dist_clarke)),
-        sqrt(back.dist_clarke * engine.ratio(a.total - round(back.dist_clarke * b.total), a.total)),
-        ppmi.dist_cosine,
-        ppmi.dist_lin,
-        ppmi.dist_weeds,
-        ppmi_back.dist_weeds,
-        ppmi.dist_clarke,
-        ppmi_back.dist_clarke
-    FROM unnest(xs, ys) WITH ORDINALITY AS g (x, y, place)
-    INNER JOIN sides AS a ON g.x = a.given
-    INNER JOIN sides AS b ON g.y = b.given
-    CROSS JOIN engine.distributional({{ generate.vectors("b.", "a.") }}) AS back
-    CROSS JOIN engine.distributional({{ generate.vectors("a.ppmi_", "b.ppmi_") }}) AS ppmi
-    CROSS JOIN engine.distributional({{ generate.vectors("b.ppmi_", "a.ppmi_") }}) AS ppmi_back;
+        inclusion.place,
+        {{ generate.select("inclusion") }}
+    FROM (
+        SELECT
+            g.place,
+            a.log_frequency AS inc_log_frequency_x,
+            b.log_frequency AS inc_log_frequency_y,
+            ln(1 + a.total) AS inc_log_count_x,
+            ln(1 + b.total) AS inc_log_count_y,
+            back.dist_weeds AS inc_weeds_reverse,
+            back.dist_clarke AS inc_clarke_reverse,
+            back.dist_balprec AS inc_balprec_reverse,
+            -- Both directions of Clarke's measure have the same numerator.
+            sqrt(engine.ratio(back.dist_clarke * b.total, a.total) * (1 - back.dist_clarke))
+                AS inc_invcl,
+            sqrt(
+                back.dist_clarke
+                * engine.ratio(a.total - round(back.dist_clarke * b.total), a.total)
+            ) AS inc_invcl_reverse,
+            ppmi.dist_cosine AS inc_ppmi_cosine,
+            ppmi.dist_lin AS inc_ppmi_lin,
+            ppmi.dist_weeds AS inc_ppmi_weeds,
+            ppmi_back.dist_weeds AS inc_ppmi_weeds_reverse,
+            ppmi.dist_clarke AS inc_ppmi_clarke,
+            ppmi_back.dist_clarke AS inc_ppmi_clarke_reverse
+        FROM unnest(xs, ys) WITH ORDINALITY AS g (x, y, place)
+        INNER JOIN sides AS a ON g.x = a.given
+        INNER JOIN sides AS b ON g.y = b.given
+        CROSS JOIN engine.distributional({{ generate.vectors("b.", "a.") }}) AS back
+        CROSS JOIN engine.distributional({{ generate.vectors("a.ppmi_", "b.ppmi_") }}) AS ppmi
+        CROSS JOIN engine.distributional({{ generate.vectors("b.ppmi_", "a.ppmi_") }}) AS ppmi_back
+    ) AS inclusion;
 END;
 
 CREATE OR REPLACE FUNCTION features.inclusion(

@@ -22,17 +22,34 @@ WORDS = [
     ",",
     "ΟΣ",
 ]
+# Typed words, with the ways in which the generated corpora tokenise them.
+SPLIT = {
+    "otter-kelp": ["otter-kelp", "otter - kelp", "otter -kelp"],
+    "don't": ["do n't", "don 't"],
+    "cannot": ["cannot", "can not"],
+    "kelp's": ["kelp 's"],
+    "(2.5mg)": ["( 2.5 mg )", "-LRB- 2.5mg -RRB-"],
+    "theotter": ["the otter"],
+    "1,2": ["1 , 2"],
+    "-lrb-": ["(", "-LRB-"],
+}
 RELATIONS = ["nmod", "nmod:poss", "obl", "obl:agent", "conj", "advcl", "acl:relcl", "NSUBJ"]
-RELATIONS += ["case", "case", "cc", "cc:preconj", "mark", "fixed", "fixed", "punct"]
+RELATIONS += ["conj", "cc", "case", "case", "cc", "cc:preconj", "mark", "fixed", "fixed", "punct"]
 TAGS = ["NN", "VB", "NP", "JJ"]
 
 
 def phrase(rng, lengths=(1, 1, 1, 2, 2, 3, 4, 5)):
-    return " ".join(rng.choices([*WORDS, "unseen"], k=rng.choice(lengths)))
+    return " ".join(rng.choices([*WORDS, *SPLIT, "unseen"], k=rng.choice(lengths)))
 
 
 def sentence(rng):
-    order = list(range(1, rng.randint(1, 14) + 1))
+    words = []
+    for _ in range(rng.randint(1, 12)):
+        if rng.random() < 0.15:
+            words += rng.choice(rng.choice(list(SPLIT.values()))).split()
+        else:
+            words.append("of the" if rng.random() < 0.02 else rng.choice(WORDS))
+    order = list(range(1, len(words) + 1))
     rng.shuffle(order)
     heads = {order[0]: 0} | {
         token: rng.choice(order[max(0, at - 3) : at]) if rng.random() < 0.97 else 0
@@ -40,7 +57,7 @@ def sentence(rng):
     }
     lines = []
     for token, head in sorted(heads.items()):
-        word = "of the" if rng.random() < 0.02 else rng.choice(WORDS)
+        word = words[token - 1]
         relation = rng.choice(RELATIONS) if head else "root"
         lines.append(f"{token}\t{word}\t_\tX\tNN\t_\t{head}\t{relation}\t_\t_\n")
     return "".join(lines)

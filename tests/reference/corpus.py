@@ -6,9 +6,10 @@ from math import sqrt
 from typing import NamedTuple
 
 from tests.reference.lexical import ratio
+from tests.reference.tokens import tokenisations
 
 MARKERS = {"nmod": "case", "obl": "case", "conj": "cc", "advcl": "mark", "acl": "mark"}
-MIN_SIGHTINGS = 3
+MIN_COUNT = 3
 MAX_PATH_NODES = 5
 DISTRIBUTIONAL_COLUMNS = [
     f"dist_{name}"
@@ -36,20 +37,34 @@ class Vector(NamedTuple):
     norm: float
 
 
+def introduced(sentence, children, cue):
+    """The token whose label a case, mark or cc word may join."""
+    _, heads, relations = sentence
+    head = heads[cue]
+    if relations[cue] != "cc" or cue < head or head < 0:
+        return head
+    for governor in (head, heads[head]):
+        for child in children[governor] if governor >= 0 else ():
+            if child > cue and relations[child].partition(":")[0] == "conj":
+                return child
+    return -1
+
+
 def edge_labels(sentence):
     words, heads, relations = sentence
-    children = defaultdict(list)
+    children, cues = defaultdict(list), defaultdict(list)
     for position, head in enumerate(heads):
         children[head].append(position)
-    labels = []
     for position, relation in enumerate(relations):
-        marker = MARKERS.get(relation.partition(":")[0])
-        if marker:
-            cues = [child for child in children[position] if relations[child] == marker]
-            cues += [part for cue in cues for part in children[cue] if relations[part] == "fixed"]
-            relation = "_".join([relation, *(words[cue] for cue in sorted(cues))])
-        labels.append(relation)
-    return labels
+        if relation in ("case", "mark", "cc"):
+            owner = introduced(sentence, children, position)
+            if owner >= 0 and MARKERS.get(relations[owner].partition(":")[0]) == relation:
+                fixed = [part for part in children[position] if relations[part] == "fixed"]
+                cues[owner] += [position, *fixed]
+    return [
+        "_".join([relation, *(words[cue] for cue in sorted(cues.get(position, ())))])
+        for position, relation in enumerate(relations)
+    ]
 
 
 class Corpus:
@@ -58,47 +73,73 @@ class Corpus:
     def __init__(self, sentences):
         self.sentences = []
         self.places = defaultdict(list)
-        sightings = Counter()
+        seen = Counter()
         for number, sentence in enumerate(sentences):
             words, heads, labels = sentence.words, sentence.heads, edge_labels(sentence)
             self.sentences.append((words, heads, labels))
             for position, (word, head, label) in enumerate(zip(words, heads, labels, strict=True)):
                 self.places[word].append((number, position))
                 if head >= 0:
-                    sightings[words[head], label, "gov", word] += 1
-                    sightings[word, label, "dep", words[head]] += 1
-        # Contexts are numbered, because a tuple is hashed anew at each look-up.
-        numbers = {}
+                    seen[words[head], label, "gov", word] += 1
+                    seen[word, label, "dep", words[head]] += 1
+        self._numbers, self.other_word = {}, []
         self.contexts = defaultdict(dict)
-        for (word, *context), count in sightings.items():
-            if count >= MIN_SIGHTINGS:
-                self.contexts[word][numbers.setdefault(tuple(context), len(numbers))] = count
-        self.other_word = [word for _, _, word in numbers]
+        for (word, *context), count in seen.items():
+            if count >= MIN_COUNT:
+                self.contexts[word][self._number(*context)] = count
+
+    def _number(self, label, role, other):
+        """Contexts are numbered, because a tuple is hashed anew at each look-up."""
+        number = self._numbers.setdefault((label, role, other), len(self._numbers))
+        if number == len(self.other_word):
+            self.other_word.append(other)
+        return number
 
     def count(self, word):
-        return len(self.places.get(word, ()))
+        if len(ways := tokenisations(word)) == 1:
+            return len(self.places.get(ways[0][0], ()))
+        return sum(map(len, self.occurrences(word).values()))
+
+    def word_contexts(self, word):
+        """A word's contexts, and the tokens that spell it anywhere."""
+        if len(ways := tokenisations(word)) == 1:
+            return self.contexts.get(ways[0][0], {}), set(ways[0])
+        counts, tokens = Counter(), {word}
+        for number, spans in self.occurrences(word).items():
+            words, heads, labels = self.sentences[number]
+            for span in spans:
+                tokens.update(words[span.start : span.stop])
+                for position, head in enumerate(heads):
+                    if position in span and head not in span and head >= 0:
+                        counts[self._number(labels[position], "dep", words[head])] += 1
+                    elif head in span and position not in span:
+                        counts[self._number(labels[position], "gov", words[position])] += 1
+        return {key: n for key, n in counts.items() if n >= MIN_COUNT}, tokens
 
     def vector(self, phrase):
         words = phrase.split()
         if len(words) == 1:
-            counts = self.contexts.get(phrase, {})
+            counts, _ = self.word_contexts(phrase)
         else:
-            counts = Counter()
-            for word in set(words):
-                counts.update(self.contexts.get(word, {}))
-            counts = {key: n for key, n in counts.items() if self.other_word[key] not in words}
+            counts, own = Counter(), set()
+            for contexts, tokens in map(self.word_contexts, set(words)):
+                counts.update(contexts)
+                own |= tokens
+            counts = {key: n for key, n in counts.items() if self.other_word[key] not in own}
         return Vector(counts, sum(counts.values()), sqrt(sum(n * n for n in counts.values())))
 
     def occurrences(self, phrase):
         """For each sentence that has the phrase, the ranges of positions where it does."""
-        words = phrase.split()
-        rarest = min(range(len(words)), key=lambda at: self.count(words[at]))
         found = {}
-        for number, position in self.places.get(words[rarest], ()):
-            start = position - rarest
-            end = start + len(words)
-            if len(words) == 1 or (start >= 0 and self.sentences[number][0][start:end] == words):
-                found.setdefault(number, []).append(range(start, end))
+        for choice in product(*map(tokenisations, phrase.split())):
+            tokens = [token for way in choice for token in way]
+            rarest = min(range(len(tokens)), key=lambda at: len(self.places.get(tokens[at], ())))
+            for number, position in self.places.get(tokens[rarest], ()):
+                start = position - rarest
+                end = start + len(tokens)
+                words = self.sentences[number][0]
+                if len(tokens) == 1 or (start >= 0 and words[start:end] == tokens):
+                    found.setdefault(number, []).append(range(start, end))
         return found
 
     def paths(self, x, y):

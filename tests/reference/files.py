@@ -9,6 +9,8 @@ from typing import NamedTuple
 import nltk
 from nltk.corpus.reader import WordNetCorpusReader
 
+from tests.reference.tokens import unescaped
+
 
 class Sentence(NamedTuple):
     words: list[str]
@@ -40,7 +42,7 @@ def read_sentences(path):
     for line in lines(path):
         fields = line.split("\t")
         if fields[0].isdigit():
-            sentence.words.append(normal_form(fields[1]))
+            sentence.words.append(unescaped(normal_form(fields[1])))
             sentence.heads.append(int(fields[6]) - 1)
             sentence.relations.append(fields[7].lower())
         elif not line and sentence.words:

@@ -2,6 +2,7 @@
 
 import gzip
 import pickle
+import random
 import re
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from featurestore import FeatureStoreError
+from featurestore import FeatureStore, FeatureStoreError
 from featurestore.db.driver import driver
 from featurestore.readers.corpus import conll as conll_reader
 from featurestore.readers.corpus import formats as corpora
@@ -19,6 +20,7 @@ from featurestore.sources.corpus import contexts as corpus_contexts
 from featurestore.sources.corpus import runs as corpus_runs
 from tests.reference.corpus import edge_labels
 from tests.reference.files import read_sentences
+from tests.support import formats, old_corpora
 from tests.support.corpora import conll, query, sentences, stored_contexts, stored_sentences, write
 
 BARK = "dogs/2/nsubj bark/0/root"
@@ -78,6 +80,32 @@ def assert_holds_exactly(store, files):
         "LEFT JOIN store.analyses a ON a.id = analysis "
         "WHERE (a.word_id, a.source_id) IS DISTINCT FROM (word, s.source_id)",
     )
+
+
+def test_corpora_of_format_0001_become_what_a_fresh_load_gives(new_database, tmp_path):
+    rng = random.Random(0)
+    words = ["a", "b", "and", "or", "(", "-LRB-", "-lrb-", "-RSB-", r"1\/2", "a-b"]
+    relations = ["conj", "conj", "conj:x", "cc", "cc", "fixed", "nmod", "case", "obj"]
+
+    def sentence():
+        order = rng.sample(range(1, 8), 7)
+        heads = {at: rng.choice(order[:place] or [0]) for place, at in enumerate(order)}
+        return " ".join(
+            f"{rng.choice(words)}/{heads[at]}/{rng.choice(relations)}" for at in sorted(order)
+        )
+
+    files = [write(tmp_path, name, conll(*(sentence() for _ in range(150)))) for name in "ab"]
+    with new_database() as url:
+        formats.load(url, gzip.decompress(formats.kept_file("0001").read_bytes()))
+        old_corpora.replace_corpora(url, files, [("a", "b"), ("(", "b")])
+        FeatureStore.upgrade(url)
+        with FeatureStore(url) as store:
+            assert_holds_exactly(store, files)
+            forms = query(store, "SELECT DISTINCT form FROM store.analyses")
+            assert {form for (form,) in forms} == {"a", "b", "and", "or", "(", "]", "1/2", "a-b"}
+            for x in "a(":
+                recorded = query(store, f"SELECT path, sentences FROM store.paths WHERE x = '{x}'")
+                assert dict(recorded) == store.paths(x, "b")
 
 
 @pytest.fixture

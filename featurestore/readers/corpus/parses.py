@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from featurestore.errors import InputError
 from featurestore.readers.files import SKIPPED_KEPT
-from featurestore.text import normalize
+from featurestore.text import PENN_ESCAPE, normalize, unescape
 
 Integers: TypeAlias = npt.NDArray[np.integer[Any]]
 Mask: TypeAlias = npt.NDArray[np.bool_]
@@ -23,14 +23,14 @@ TOO_LONG_SENTENCE = f"a sentence may have {MAX_SENTENCE_LENGTH:,} tokens; this o
 TOO_LONG_TOKEN = f"a token may have {MAX_TOKEN_LENGTH:,} characters; this one has more"
 ABSENT = "_"
 
-# For each relation, that of the dependent's children whose words join its label.
+# For each relation, the relation of the marker words that are added to its label.
 _MARKED_BY = {"nmod": "case", "obl": "case", "conj": "cc", "advcl": "mark", "acl": "mark"}
 _UNIVERSAL_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
 _MARKERS = {"case": 1, "cc": 2, "mark": 3}
 
 
 class Token(NamedTuple):
-    """A token, from a reader that meets them one at a time."""
+    """A token, from a reader that yields one at a time."""
 
     line: int
     head: int
@@ -58,7 +58,7 @@ class Tokens:
 
 @dataclass
 class Parses:
-    """Sound trees, ready to load, and the bad sentences that were found among them."""
+    """Valid trees, ready to load, and the bad sentences that were found among them."""
 
     lengths: Integers
     heads: Integers
@@ -86,7 +86,7 @@ def map_distinct(values: pa.DictionaryArray, function: Callable[[str], int]) -> 
 
 @dataclass
 class Faults:
-    """The bad sentences of a batch. Only the first fault that is found in each is told."""
+    """The bad sentences of a batch. Only the first fault that is found in each is reported."""
 
     path: Path
     bad: Mask
@@ -151,6 +151,7 @@ def analysis_columns(analyses: pa.Array) -> dict[str, pa.Array]:
     """The fields of each analysis, as store.analyses has them, and the `word` that it is of."""
     fields = pc.split_pattern(analyses, "\t")
     form, *annotations = (pc.list_element(fields, index) for index in range(5))
+    form = _unescaped(form)
     lemma, coarse_tag, tag, morphology = map(_or_null, annotations)
     coarse_tag = pc.utf8_upper(coarse_tag)
     # CoNLL-X has any coarse tag where CoNLL-U has the universal one.
@@ -158,11 +159,17 @@ def analysis_columns(analyses: pa.Array) -> dict[str, pa.Array]:
     return {
         "word": _normalized(form),
         "form": form,
-        "lemma": _normalized(lemma),
+        "lemma": _normalized(_unescaped(lemma)),
         "universal_tag": pc.if_else(is_universal, coarse_tag, None),
         "tag": pc.coalesce(pc.utf8_upper(tag), pc.if_else(is_universal, None, coarse_tag)),
         "morphology": morphology,
     }
+
+
+def _unescaped(texts: pa.Array) -> pa.Array:
+    found = pc.match_substring_regex(texts, PENN_ESCAPE.pattern, ignore_case=True).fill_null(False)
+    plain = pa.array(map(unescape, texts.filter(found).to_pylist()), pa.string())
+    return pc.replace_with_mask(texts, found, plain)
 
 
 def _normalized(texts: pa.Array) -> pa.Array:
@@ -209,26 +216,50 @@ def _check(tokens: Tokens, faults: Faults) -> None:
     refuse(in_cycle, lambda _: "expected a tree, found heads that lead from this token back to it")
 
 
+def _markers(tokens: Tokens, names: list[str]) -> tuple[Integers, Integers]:
+    """The indexes of the marker words, and of the token whose label each is added to."""
+    relations = tokens.relations.indices.to_numpy()
+    wanted_by_name = [_MARKERS.get(_MARKED_BY.get(n.partition(":")[0], ""), -1) for n in names]
+    wanted = np.array(wanted_by_name, np.int8)[relations]
+    offered = np.array([_MARKERS.get(name, 0) for name in names], np.int8)[relations]
+    governors = governor_indexes(tokens.lengths, tokens.heads)
+    owners = np.where(offered == wanted[governors], governors, -1)
+
+    # In Stanford's scheme and spaCy's, a cc follows its head and introduces a later conjunct.
+    conjunctions = np.flatnonzero(offered == _MARKERS["cc"])
+    late = conjunctions[governors[conjunctions] < conjunctions]
+    conjuncts = np.flatnonzero((wanted == _MARKERS["cc"]) & (tokens.heads > 0))
+    below_head = _next_dependent(conjuncts, governors, governors[late], late)
+    beside_head = _next_dependent(conjuncts, governors, governors[governors[late]], late)
+    owners[late] = np.where(below_head >= 0, below_head, beside_head)
+
+    fixed = np.flatnonzero(np.array([name == "fixed" for name in names], bool)[relations])
+    owners[fixed] = owners[governors[fixed]]
+    markers = np.flatnonzero(owners >= 0)
+    return markers, owners[markers]
+
+
+def _next_dependent(
+    among: Integers, governors: Integers, heads: Integers, after: Integers
+) -> Integers:
+    """For each head, the first of its dependents `among` these that comes `after`; or else -1."""
+    size = np.int64(len(governors))
+    edges = np.append(np.sort(governors[among] * size + among), size * size)
+    governor, dependent = np.divmod(edges[np.searchsorted(edges, heads * size + after)], size)
+    return np.where(governor == heads, dependent, -1)
+
+
 def _edge_labels(tokens: Tokens) -> pa.DictionaryArray:
     """Each token's relation, followed by its marker words: nmod_such_as, conj_and."""
     names = [normalize(name) for name in tokens.relations.dictionary.to_pylist()]
     relations = tokens.relations.indices.to_numpy()
-    wanted = [_MARKERS.get(_MARKED_BY.get(name.partition(":")[0], ""), -1) for name in names]
-    offered = [_MARKERS.get(name, 0) for name in names]
-    governors = governor_indexes(tokens.lengths, tokens.heads)
-
-    is_marker = (
-        np.array(offered, np.int8)[relations] == np.array(wanted, np.int8)[relations[governors]]
-    )
-    is_fixed = np.array([name == "fixed" for name in names], bool)[relations] & is_marker[governors]
-    markers = np.flatnonzero(is_marker | is_fixed)
-    owners = np.where(is_fixed[markers], governors[governors[markers]], governors[markers])
+    markers, owners = _markers(tokens, names)
     markers = markers[np.argsort(owners, kind="stable")]
     marked, counts = np.unique(owners, return_counts=True)
 
     distinct, which = np.unique(tokens.analyses.indices.to_numpy()[markers], return_inverse=True)
     fields = pc.split_pattern(tokens.analyses.dictionary.take(distinct), "\t", max_splits=1)
-    words = _normalized(pc.list_element(fields, 0))
+    words = _normalized(_unescaped(pc.list_element(fields, 0)))
     by_owner = pa.ListArray.from_arrays(np.append(0, np.cumsum(counts)), words.take(which))
     plain = pa.array(names, pa.string())
     extended = pc.binary_join_element_wise(

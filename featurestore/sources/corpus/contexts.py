@@ -14,19 +14,16 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 from sqlalchemy import Connection
 
-from featurestore.db.binary_copy import copy_binary
+from featurestore.db.binary_copy import array_length, copy_binary, decode_arrays
 from featurestore.db.driver import driver
-from featurestore.models.corpora import MIN_CONTEXT_COUNT
 from featurestore.parallel.workers import in_groups
 from featurestore.readers.corpus.parses import Integers
+from featurestore.text import MIN_CONTEXT_COUNT
 
 # Contexts that are held in memory at a time, at about 100 bytes each.
 BATCH_SIZE = 2_000_000
 
 _KEY_COUNT = np.iinfo(np.int64).max
-# An array in binary has 20 bytes of header, then each element after its length.
-_ARRAY_HEADER = 20
-_ELEMENT = np.dtype([("length", ">i4"), ("value", ">i8")])
 
 _SIZES = """
     SELECT array_agg(
@@ -99,7 +96,7 @@ def context_columns(matrix: csr_array) -> dict[str, pa.Array]:
 def add_to_vectors(
     connection: Connection, source_id: int, word_ids: Integers, contexts: csr_array | None
 ) -> None:
-    """Bring a source's contexts, which are those of the ascending `word_ids`, into the vectors.
+    """Add a source's contexts to the vectors. `word_ids` are its words, in ascending order.
 
     If they are all still in memory, `contexts` has them.
     """
@@ -111,8 +108,8 @@ def add_to_vectors(
         old = _fetch(connection, _VECTORS, words)
         new = old + _fetch(connection, _OWN, words, source=source_id)
         if has_others:
-            # A context outside the vector may yet have been seen before, too few times to count.
-            new += _earlier_sightings(connection, source_id, words, (new > 0) > (old > 0))
+            # Other corpora may have a context that was below the cut-off until now.
+            new += _earlier_counts(connection, source_id, words, (new > 0) > (old > 0))
         _replace_vectors(connection, words, old, new)
 
 
@@ -135,7 +132,7 @@ def _batches(connection: Connection, word_ids: Integers) -> Iterator[Integers]:
         yield from np.split(words, np.flatnonzero(np.diff(batch)) + 1)
 
 
-def _earlier_sightings(
+def _earlier_counts(
     connection: Connection, source_id: int, words: Integers, wanted: csr_array
 ) -> csr_array:
     """The other sources' counts of the contexts that `wanted` marks."""
@@ -159,16 +156,11 @@ def _fetch(connection: Connection, query: str, words: Integers, **values: Any) -
 
 
 def _length(row: tuple[Any, ...]) -> int:
-    return (len(row[1]) - _ARRAY_HEADER) // _ELEMENT.itemsize
+    return array_length(row[1])
 
 
 def _as_matrix(words: Integers, rows: Sequence[tuple[Any, ...]]) -> csr_array:
-    keys, counts = (
-        np.frombuffer(b"".join(row[column][_ARRAY_HEADER:] for row in rows), _ELEMENT)[
-            "value"
-        ].astype(np.int64)
-        for column in (1, 2)
-    )
+    keys, counts = (decode_arrays((row[column] for row in rows), np.int64) for column in (1, 2))
     lengths = np.array(list(map(_length, rows)), np.int64)
     places = np.searchsorted(words, [row[0] for row in rows])
     return csr_array((counts, (np.repeat(places, lengths), keys)), (len(words), _KEY_COUNT))

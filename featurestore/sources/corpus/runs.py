@@ -141,7 +141,7 @@ class _Run:
         )
 
     def _write(self, table: str, **columns: Any) -> None:
-        """Copy rows of this source. A plain number stands for a whole column of it."""
+        """Copy rows of this source. A column given as one number has that value in every row."""
         count = len(next(iter(columns.values())))
         filled = {
             name: np.full(count, values) if isinstance(values, int) else values

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featurestore.syntax.parsing.rules import Rule, Symbol
-from featurestore.syntax.trees import escape, unescape
+from featurestore.syntax.trees import escape
+from featurestore.text import unescape
 
 # Words seen this often or less show what unseen words are like.
 _RARE = 2

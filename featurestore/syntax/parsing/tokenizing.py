@@ -5,7 +5,8 @@ import re
 from nltk.tokenize import NLTKWordTokenizer
 
 from featurestore.syntax.parsing.lexicon import Lexicon
-from featurestore.syntax.trees import escape, unescape
+from featurestore.syntax.trees import escape
+from featurestore.text import unescape
 
 _TOKENIZER = NLTKWordTokenizer()
 _APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")

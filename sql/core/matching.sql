@@ -1,0 +1,98 @@
+-- Which tokens can spell a typed word. Tokenisers disagree: one keeps wild-type whole, and another
+-- makes it three tokens. So a word is cut into pieces wherever some tokeniser would cut it, and a
+-- token may be any run of those pieces. There is no such cut in therapist, so it never matches
+-- "the rapist".
+
+-- Punctuation and symbols, apart from the underscore, the full stop and the comma.
+{% set symbols = "!-+/:-@\\[-\\^`{-~¡-©«®°±´·»¿×÷™\\u2010-\\u205e\\u20a0-\\u20bf\\u2190-\\u22ff-" %}
+{% set units = "([ap]m|[mk]g|ml|[mckn]m|ft|lbs?|oz|mph|[kmgt]b|[kmg]?hz)" %}
+-- Words that treebanks cut between letters. Those that are also other words, such as its, are not.
+{% set fused = [
+    "can not", "gon na", "wan na", "got ta", "haf ta", "out ta", "lem me", "gim me", "du n no",
+    "i m", "i ve", "you re", "they re", "that s", "ai nt", "are nt", "ca nt", "could nt", "did nt",
+    "do nt", "does nt", "had nt", "has nt", "have nt", "is nt", "should nt", "was nt", "were nt",
+    "wo nt", "would nt",
+] %}
+{% set fused_words = "'{" ~ (fused | join(",") | replace(" ", "")) ~ "}'::text[]" %}
+{% set escapes = {
+    "-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}",
+    "\\/": "/", "\\*": "*",
+} %}
+
+-- A quick test, which is false only if each word of the phrase is a single piece.
+CREATE OR REPLACE FUNCTION engine.may_split(phrase text)
+RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN phrase COLLATE "C" ~ '[^ ][.,{{ symbols }}]|[.,{{ symbols }}][^ ]|[0-9]{{ units }}( |$)'
+OR string_to_array(phrase COLLATE "C", ' ') && {{ fused_words }};
+
+-- In PL/pgSQL, so that the test above is not planned again with every query for a pair.
+CREATE OR REPLACE FUNCTION engine.is_one_token(phrase text)
+RETURNS boolean LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1 AS $$
+BEGIN
+    RETURN strpos(phrase, ' ') = 0 AND NOT engine.may_split(phrase);
+END
+$$;
+
+-- A word's pieces: {wild,-,type}, {do,n,',t}, {can,not}, {3.5,mg}.
+CREATE OR REPLACE FUNCTION engine.pieces(word text)
+RETURNS text[] LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    spaced text COLLATE "C" := word;
+BEGIN
+    {% for escape, character in escapes.items() %}
+        spaced := replace(spaced, '{{ escape }}', '{{ character }}');
+    {% endfor %}
+    -- A full stop or comma between digits is part of a number.
+    spaced := regexp_replace(spaced, '[{{ symbols }}]|(?<![0-9])[.,]|[.,](?![0-9])', ' \& ', 'g');
+    spaced := regexp_replace(spaced, 'n [''’] t(?= |$)', ' \&', 'g');
+    spaced := regexp_replace(spaced, '(^| )([0-9][0-9.,]*){{ units }}(?= |$)', '\1\2 \3', 'g');
+    RETURN ARRAY(
+        SELECT string_to_table(
+            coalesce(
+                ('{ {{ fused | join(",") }} }'::text [])[array_position({{ fused_words }}, piece)],
+                piece
+            ),
+            ' '
+        )
+        FROM unnest(array_remove(string_to_array(spaced, ' '), '')) AS piece
+    );
+END
+$$;
+
+-- The corpora's tokens that can be part of a phrase, other than `ignored`. Each covers the pieces
+-- after its start, up to its stop. All are NULL if no series of them spells the whole phrase.
+CREATE OR REPLACE FUNCTION engine.lattice(
+    phrase text, ignored text, OUT token_ids integer[], OUT starts integer[], OUT stops integer[]
+)
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10
+SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    typed text;
+    pieces text [];
+    done integer := 0;
+    token text;
+    token_id integer;
+BEGIN
+    FOREACH typed IN ARRAY string_to_array(phrase, ' ') LOOP
+        pieces := CASE WHEN engine.may_split(typed) THEN engine.pieces(typed) ELSE ARRAY[typed] END;
+        FOR start IN 0..cardinality(pieces) - 1 LOOP
+            CONTINUE WHEN start > 0 AND done + start <> ALL(coalesce(stops, '{}'));
+            token := '';
+            FOR stop IN start + 1..cardinality(pieces) LOOP
+                token := token || pieces[stop];
+                SELECT w.id INTO token_id FROM store.words AS w WHERE w.word = token COLLATE "C";
+                IF FOUND AND token <> ignored THEN
+                    token_ids := token_ids || token_id;
+                    starts := starts || done + start;
+                    stops := stops || done + stop;
+                END IF;
+            END LOOP;
+        END LOOP;
+        done := done + cardinality(pieces);
+        IF done <> ALL(coalesce(stops, '{}')) THEN
+            SELECT NULL, NULL, NULL INTO token_ids, starts, stops;
+            RETURN;
+        END IF;
+    END LOOP;
+END
+$$;
