@@ -10,7 +10,7 @@ import typer
 if TYPE_CHECKING:
     from featurestore.api import FeatureStore
 
-# With the characters that reverse the text after them, and the bytes of a name that is not UTF-8.
+# Control characters, bidirectional overrides, and the surrogates in a file name that is not UTF-8.
 _CONTROL_CHARACTERS = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
@@ -23,7 +23,7 @@ def open_store(context: typer.Context) -> "FeatureStore":
 
 
 def printable(text: str) -> str:
-    """Spell out the characters that a terminal would obey."""
+    """Escape the characters that a terminal would interpret."""
     return _CONTROL_CHARACTERS.sub(lambda match: repr(match[0])[1:-1], text)
 
 
@@ -32,7 +32,7 @@ def say(message: str = "") -> None:
 
 
 def note(message: str) -> None:
-    """Tell the user something beside the result, where it cannot spoil a pipe."""
+    """Print to standard error, so that piped output holds only the result."""
     typer.echo(printable(message), err=True)
 
 

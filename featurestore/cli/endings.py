@@ -11,14 +11,14 @@ from contextlib import suppress
 from featurestore.cli.common import note
 from featurestore.errors import FeatureStoreError
 
-# What a shell reports for a program that these signals end.
+# The exit statuses that a shell reports for SIGINT and SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def run_to_the_end(command: Callable[[], object]) -> None:
     """Run a command and exit. FEATURESTORE_TRACEBACK shows where an error arose."""
     _prepare_output()
-    interruptions = _note_interruptions()
+    interruptions = _record_interruptions()
     try:
         try:
             command()
@@ -30,7 +30,7 @@ def run_to_the_end(command: Callable[[], object]) -> None:
     except Exception as error:
         if os.environ.get("FEATURESTORE_TRACEBACK"):
             raise
-        # Libraries that are stopped halfway raise errors of their own, which tell nothing.
+        # After Ctrl-C, a library may raise an error of its own, which would only mislead.
         if interruptions:
             sys.exit(_INTERRUPTED)
         _discard_output()
@@ -62,7 +62,7 @@ def _prepare_output() -> None:
         logging.getLogger(library).addHandler(logging.NullHandler())
 
 
-def _note_interruptions() -> list[int]:
+def _record_interruptions() -> list[int]:
     """The first Ctrl-C lets a command clean up. A second one ends it at once, which is safe too."""
     received: list[int] = []
 
@@ -85,6 +85,6 @@ def _note_interruptions() -> list[int]:
 
 
 def _discard_output() -> None:
-    """Python would try once more to write what could not be written, and complain."""
+    """Stop Python from flushing standard output at exit, which would fail again."""
     with suppress(OSError, AttributeError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -13,7 +13,7 @@ CATCH_UP_SECONDS = 30.0
 
 
 class State(NamedTuple):
-    """All that built-in features depend on: a source never changes, nor is its id used again."""
+    """All that built-in features depend on. Sources never change, and ids are not reused."""
 
     source_ids: list[int]
     definitions: str

@@ -1,4 +1,4 @@
-"""From what a user gives to a URL that connects, with no password in any message."""
+"""Parse and print database URLs. No message ever shows a password."""
 
 import os
 from urllib.parse import quote, unquote, urlencode

@@ -29,7 +29,7 @@ async def install(spec: str, prefix: Path, scratch: Path) -> None:
 
 
 async def fetch(spec: str, target: Path, scratch: Path) -> None:
-    """Download the archive of a package of plain data, which serves on any platform."""
+    """Download the archive of a package of plain data, which works on any platform."""
     gateway = rattler.Gateway(cache_dir=scratch / "index")
     found = await gateway.query(CHANNELS, ["linux-64", "noarch"], [spec], recursive=False)
     records = [record for records in found for record in records]
@@ -43,7 +43,7 @@ async def fetch(spec: str, target: Path, scratch: Path) -> None:
 
 
 def end_with_parent() -> None:
-    """A killed parent loses its lock, and another command may then install in the same place."""
+    """Exit if the parent is killed: its lock is gone, so another command may install here."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 

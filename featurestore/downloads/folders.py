@@ -6,7 +6,7 @@ from pathlib import Path
 
 from featurestore.errors import FeatureStoreError
 
-# conda writes the place of installation into the programs, in a field of 255 bytes.
+# conda writes the installation's path into the programs, in a field of 255 bytes.
 _MAX_CACHE_PATH = 200
 
 

@@ -100,7 +100,7 @@ def unpack_corpora(package: Path, target: Path) -> None:
 
 
 def _save(content: IO[bytes], target: Path, relative: PurePosixPath) -> None:
-    # Whatever the umask: NLTK refuses files and folders that others can write to.
+    # Modes are set explicitly, because NLTK refuses files and folders that others can write to.
     if ".." in relative.parts:
         return
     file = target / relative

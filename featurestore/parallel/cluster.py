@@ -60,7 +60,7 @@ class DaskExecutor(Executor):
 
     def __init__(self, client: "Client") -> None:
         self._client = client
-        self._executor = client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+        self._executor = client.get_executor(pure=False)
         self._release = _release()
         self._threads, self._counted_at = 0, float("-inf")
 

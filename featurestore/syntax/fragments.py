@@ -36,7 +36,7 @@ class Forest(NamedTuple):
 
 
 def encode(trees: Iterable[Tree], words: bool) -> Forest:
-    """Number the rules of some trees. Without `words`, all words are alike."""
+    """Number the rules of some trees. Without `words`, all words count as equal."""
     numbers: dict[Hashable, int] = {}
     first_node = [0]
     nodes: list[int] = []
@@ -88,7 +88,7 @@ def shared_fragments(
 ) -> NDArray[np.float64]:
     """The kernel of one tree with each of the trees start:stop or, with `logs`, its logarithm.
 
-    Each node meets only the nodes with its rule (Moschitti 2006), all in one pass. A fragment may
+    A node is compared only with nodes that have the same rule (Moschitti 2006). A fragment may
     end at any child if `cut` is 1, and only at words if it is 0.
     """
     first_node, rules, parents, positions, first_place, tree_at, first_child, children = forest
@@ -117,7 +117,7 @@ def shared_fragments(
             offset = first_child[rule] + positions[node] * size + parent_low - first_place[rule]
             places = children[offset : offset + len(products)]
             for match in range(len(products)):
-                # Unsigned, so that one test covers both ends.
+                # Unsigned, so that one comparison checks both bounds.
                 index = np.uint64(places[match] - low)
                 score = scores[index] if index < np.uint64(len(scores)) else nothing
                 if logs:

@@ -67,7 +67,7 @@ class Grammar:
             raise FeatureStoreError(f"horizontal counts siblings, so it cannot be {horizontal}.")
         self.plain, self.horizontal = plain, None if plain else horizontal
         self._start, self._guess = (start, ""), guess_unknown_words
-        # Sorted, so that ties between trees do not fall by the order in which rules were seen.
+        # Sorted, so that ties between trees do not depend on the order of the rules.
         self._counts = {rule: counts[rule] for rule in sorted(counts, key=tuple.__repr__)}
 
     @classmethod

@@ -28,7 +28,7 @@ _NOMINAL = [
 ]
 
 # Each step takes the first child with one of its categories, going right (>) or left (<).
-# Failing all, the last step's direction picks any child.
+# If no step matches, the first child in the last step's direction is the head.
 _RULES = {
     "ADJP": [f"< {_ADJECTIVES}", f"< {_NOUNS} $", "< QP CD NP", f"< {_ADVERBS}"],
     "ADVP": [f"< {_ADVERBS}", "> IN RP", f"< {_ADJECTIVES}"],
@@ -80,7 +80,7 @@ _CONJUNCTS = {
 
 
 class Phrase(NamedTuple):
-    """A node of a tree, as its parent sees it."""
+    """A node's category and head word, which its parent's head rule needs."""
 
     category: str
     functions: frozenset[str]
@@ -91,7 +91,7 @@ class Phrase(NamedTuple):
 
 
 def find_head(category: str, children: Sequence[Phrase]) -> Phrase:
-    """The child that heads a phrase which is no coordination."""
+    """The child that heads a phrase that is not a coordination."""
     if len(children) == 1:
         return children[0]
     steps = _STEPS.get(category, _STEPS[""])
@@ -110,7 +110,7 @@ def find_head(category: str, children: Sequence[Phrase]) -> Phrase:
 
 
 def find_conjuncts(category: str, children: Sequence[Phrase]) -> list[list[Phrase]]:
-    """The runs of children that a phrase coordinates. Empty if it is no coordination."""
+    """The runs of children that a phrase coordinates. Empty if there are none."""
     if category != "UCP" and not any(child.category in CONJUNCTIONS for child in children[1:]):
         return []
     members = _CONJUNCTS.get(category)

@@ -21,7 +21,7 @@ Values: TypeAlias = NDArray[np.float64]
 
 _CUTS = {"subset": 1.0, "subtree": 0.0}
 _ROWS_PER_TASK = 64
-# Between this and its inverse, the product of two kernels is an ordinary float.
+# The product of two kernels between this and its inverse cannot overflow or underflow.
 _LARGE = 1e150
 
 
@@ -37,7 +37,7 @@ def tree_kernel(
     """The number of pairs of equal fragments, each weighted by `decay` for each rule in it.
 
     `normalize` divides by the geometric mean of each tree's kernel with itself. Without `words`,
-    all words are alike. A value too large for a float comes as an int, rounded to 10 digits.
+    words are ignored. A value too large for a float comes as an int, rounded to 10 digits.
     """
     kernel = _Kernel([a, b], decay, kind, words)
     if normalize:
@@ -93,7 +93,7 @@ def diversity(
     kind: Kind = "subset",
     words: bool = True,
 ) -> float:
-    """1 less the normalized kernel: of `diversity(a, b)`, or averaged over a list's pairs."""
+    """1 minus the normalized kernel: of `diversity(a, b)`, or averaged over a list's pairs."""
     trees = [trees, *more] if isinstance(trees, Tree | str) else [*trees, *more]
     if len(trees) < 2:
         raise FeatureStoreError(f"Diversity needs at least two trees, and got {len(trees)}.")
@@ -128,7 +128,7 @@ class _Kernel:
         return shared_fragments(self._forest, tree, start, stop, *self._settings, True)
 
     def own_values(self) -> tuple[Values, Values]:
-        """Each tree's kernel with itself, NaN if that is extreme, and its logarithm."""
+        """Each tree's kernel with itself, NaN if out of range, and its logarithm."""
         own = np.array([self.values(tree, tree, tree + 1)[0] for tree in range(self._count)])
         own[(own > _LARGE) | (own < 1 / _LARGE)] = np.nan
         logs = np.log(own)
@@ -143,7 +143,7 @@ class _Kernel:
         if (extreme := np.isnan(shares)).any():
             with np.errstate(divide="ignore"):
                 logs = np.log(values)
-            # Two extreme trees may be equal, and must then round alike.
+            # Two equal trees whose kernels are out of range must round the same way.
             if np.isnan(scales[tree]) or np.isinf(values).any():
                 logs = self.logs(tree, start, stop)
             logs -= (log_scales[tree] + log_scales[start:stop]) / 2

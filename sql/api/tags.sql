@@ -79,7 +79,7 @@ ON CONFLICT (tag) DO UPDATE
         morphology = excluded.morphology,
         description = excluded.description;
 
--- An annotator in doubt wrote JJ|VBG. Unless the table has that, the first tag counts.
+-- An ambiguous tag such as JJ|VBG counts as its first part, unless the table lists it whole.
 CREATE OR REPLACE FUNCTION engine.penn_tag(given text)
 RETURNS TABLE (universal_tag text, ud_tag text, morphology text)
 LANGUAGE sql STABLE PARALLEL SAFE

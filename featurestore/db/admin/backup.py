@@ -184,7 +184,7 @@ def _require_same_extension_schemas(connection: Connection, pg_restore: Path, pa
 
 
 def _preamble(connection: Connection) -> str:
-    """The statements that begin the restore's transaction, and clear an unused store away."""
+    """The statements that begin the restore's transaction, and drop an unused store."""
     locks = (f"pg_advisory_xact_lock({int(lock)}, 0)" for lock in (Lock.ALL_BUILDS, Lock.SCHEMA))
     preamble = f"BEGIN; SELECT {', '.join(locks)};\n"
     if installed_state(connection) is None:

@@ -1,4 +1,4 @@
-"""The embedded server's configuration, written anew at each start to suit the machine."""
+"""The embedded server's configuration, rewritten at each start to suit the machine."""
 
 import os
 import shutil

@@ -33,14 +33,14 @@ class Tables(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """Log probabilities and the best chains, or else probabilities and the sums over chains."""
+    """Viterbi weights (logs, best chains) or inside weights (probabilities, summed chains)."""
 
     rules: NDArray[np.float64]
     chains: NDArray[np.float64]
 
 
 class BinaryGrammar:
-    """Children are joined from the left, through states that vanish again from a parse.
+    """A left-binarized grammar. Its intermediate states are removed from each parse.
 
     With `horizontal=None` a state is a whole prefix of a rule, and every tree keeps its
     probability. Otherwise it is a rule's left side and the last `horizontal` children so far.
@@ -121,7 +121,7 @@ class BinaryGrammar:
                 csr_array((np.abs(np.log(step)), links), shape), return_predecessors=True
             )
             reached = np.isfinite(cost)
-            # A cycle that never gets to a word would make the sum diverge.
+            # A unary cycle that can never derive a word would make the sum diverge.
             useful = reached[[symbol in grounded for symbol in linked]].any(axis=0)
             steps = csr_array((step, links), shape).toarray() * useful[:, None]
             sums = np.linalg.inv(np.eye(len(linked)) - steps)

@@ -25,7 +25,7 @@ class Chart(NamedTuple):
 
     # By start, symbol and end, after unary chains.
     scores: Scores
-    # By start and symbol: the ends from `nearest` up to `beyond` hold all its scores.
+    # By start and symbol: only ends in the range nearest:beyond have scores.
     nearest: NDArray[np.uint32]
     beyond: NDArray[np.uint32]
     # The current row before unary chains, by slot and end. A state gets a slot when first reached.
@@ -53,7 +53,7 @@ def best_derivation(
     for node in nodes:
         top, start, end = pending.pop()
         if start != current:
-            # In preorder a row is needed once, and first for its longest span.
+            # In preorder, each row is refilled only once, since its longest span comes first.
             _fill_row(tables, weights, words, chart, start, end, np.bool_(False))
             current = start
         bottom = _best_bottom(tables, weights, chart, top, end)
@@ -104,7 +104,7 @@ def _fill_row(
     rule_weights, chain_weights = weights
     symbols = words.shape[1]
     nothing = 0.0 if summing else -np.inf
-    # A grammar's own symbol has the slot of its number, so for a state 0 means no slot.
+    # A grammar symbol's slot is its number. So a state never has slot 0, which means none.
     slots[:] = 0
     for symbol in range(symbols):
         slots[symbol] = owners[symbol] = symbol

@@ -1,4 +1,4 @@
-"""Words to the best tree under one grammar."""
+"""Find the most probable tree of a sentence under one grammar."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -52,7 +52,7 @@ class Parser:
         return tree, best, self._inside(logs, best) if inside else None
 
     def _inside(self, logs: Scores, best: float) -> float:
-        # Long sentences would underflow. Scale the words so that the best tree weighs 1.
+        # Long sentences would underflow. Scale the words so that the best tree scores 1.
         scales = logs.max(axis=1, keepdims=True)
         scales += (best - scales.sum()) / len(logs)
         total = total_probability(self.grammar.tables, self.grammar.total, np.exp(logs - scales))

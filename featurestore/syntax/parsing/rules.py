@@ -1,7 +1,8 @@
-"""A treebank's rules, counted with the context that makes a grammar accurate.
+"""A treebank's rules, with parent annotation and other state splits.
 
-Each symbol carries a mark, which starts with its parent's category (Johnson 1998). Most other
-parts of a mark follow Klein and Manning (2003). Without marks, the counts are the plain PCFG's.
+Each symbol has an annotation, called its mark here, which starts with its parent's category
+(Johnson 1998). Most other parts follow Klein and Manning (2003). Dropping the marks gives the plain
+PCFG's counts.
 """
 
 from collections.abc import Mapping
@@ -20,9 +21,9 @@ _VERB_FORMS = {"VBD": "fin", "VBP": "fin", "VBZ": "fin", "MD": "fin"} | {
 _AUXILIARIES = dict.fromkeys(
     ["be", "am", "is", "are", "was", "were", "been", "being", "'re", "'m"], "be"
 ) | dict.fromkeys(["have", "has", "had", "having", "'ve"], "have")
-# Words that behave unlike the rest of their tag.
+# Words that get a split of their own, because they behave unlike others with their tag.
 _PECULIAR = {("IN", "of"), ("CC", "but"), ("CC", "&"), ("NN", "%")}
-# The children from which a phrase takes its kind.
+# The children whose annotation is passed up to a phrase.
 _KIND_FROM = {"S": {"VP"}, "VP": {"VP", *_VERB_FORMS}, "PP": {"IN"}}
 SEE_GRANDPARENT = {"IN", "TO"}
 
@@ -35,7 +36,7 @@ class Rule(NamedTuple):
 
     @property
     def word(self) -> str | None:
-        """The word, if the rule does no more than tag one."""
+        """The word of a lexical rule, or None for any other rule."""
         return self.right[0] if len(self.right) == 1 and isinstance(self.right[0], str) else None
 
 
@@ -59,7 +60,7 @@ def without_marks(counts: Mapping[Rule, float]) -> dict[Rule, float]:
 class _Marked(NamedTuple):
     symbol: Symbol
     has_verb: bool
-    # What the parent's mark may repeat: a verb's form, or a peculiar word.
+    # What the parent's mark may inherit: a verb's form, or a word with its own split.
     kind: str
 
 

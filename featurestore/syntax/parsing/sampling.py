@@ -14,7 +14,7 @@ from featurestore.syntax.trees import MAX_DEPTH, MAX_NODES
 
 
 class Sampler:
-    """Draws each tree within a depth in proportion to its probability, without retries.
+    """Samples trees up to a given depth, in proportion to their probability, without rejection.
 
     A rule is weighted by the chance that all its children finish in the levels that remain.
     """

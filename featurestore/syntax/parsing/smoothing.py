@@ -1,19 +1,20 @@
-"""Counts for the rules that a treebank would have shown, had it been larger."""
+"""Smoothing: pseudo-counts for plausible rules that the treebank lacks."""
 
 from collections import defaultdict
 from collections.abc import Mapping
 
 from featurestore.syntax.parsing.rules import SEE_GRANDPARENT, Rule, Symbol
 
-# What a symbol borrows in all, and the least that a borrowed rule must add to its probability.
-_LENT_SIGHTINGS = 2.0
+# The total pseudo-count that a symbol gets from its category's rules under other parents.
+_PSEUDO_COUNT = 2.0
+# A rule is added only if it would get at least this probability.
 _LEAST_SHARE = 0.02
-# Bare phrases, for each tree of the treebank.
+# The pseudo-count of ROOT -> phrase rules, for each tree of the treebank.
 _PHRASE_SHARE = 0.02
 
 
 def smoothed(counts: Mapping[Rule, float], start: Symbol) -> dict[Rule, float]:
-    """Marked counts under which any phrase can stand alone, as few do in a newspaper."""
+    """Smooth the counts, and let any phrase be a whole input, which is rare in a treebank."""
     phrases: dict[Symbol, float] = defaultdict(float)
     for rule, count in counts.items():
         if rule.word is None:
@@ -27,9 +28,9 @@ def smoothed(counts: Mapping[Rule, float], start: Symbol) -> dict[Rule, float]:
 
 
 def _shared_between_parents(counts: Mapping[Rule, float]) -> dict[Rule, float]:
-    """Lend a rare symbol the common rules that its category has under any parent.
+    """Give a rare symbol the common rules that its category has under any parent.
 
-    Otherwise a small treebank's objects could not be built like its subjects.
+    With a small treebank, an object NP could otherwise not use a rule seen only in subject NPs.
     """
     totals: dict[Symbol, float] = defaultdict(float)
     pools: dict[Symbol, dict[tuple[Symbol | str, ...], float]] = defaultdict(
@@ -42,8 +43,8 @@ def _shared_between_parents(counts: Mapping[Rule, float]) -> dict[Rule, float]:
     common = {}
     for symbol, pool in pools.items():
         total = sum(pool.values())
-        lent = ((right, _LENT_SIGHTINGS * count / total) for right, count in pool.items())
-        common[symbol] = [(right, count) for right, count in lent if count >= _LEAST_SHARE]
+        added = ((right, _PSEUDO_COUNT * count / total) for right, count in pool.items())
+        common[symbol] = [(right, count) for right, count in added if count >= _LEAST_SHARE]
     shared = dict(counts)
     for symbol, total in totals.items():
         for right, count in common.get(_under_any_parent(symbol), ()):
