@@ -1,19 +1,26 @@
 """WordNet: its graph for analysts, and each term's precomputed keys for the features."""
 
-from sqlalchemy import Index, SmallInteger
+from sqlalchemy import Index, PrimaryKeyConstraint, SmallInteger
 from sqlalchemy.orm import Mapped, mapped_column
 
 from featurestore.models.base import Base, Phrase, SmallIntegers, SourceId
 
 __all__ = ["Synset", "WordNetEntry", "WordNetPointer", "WordNetTaxonomy", "WordNetTerm"]
 
+# A stored key holds a relation's position in this list, so the order is part of the store's format.
+WORDNET_RELATIONS = (
+    "equivalent", "forward", "reverse", "alternative", "opposite", "also_see", "attribute", "cause",
+    "entailment", "holonym", "meronym", "similar_to", "derivation", "pertainym", "unrelated", "oov",
+)  # fmt: skip
+
 
 class Synset(Base):
     """A WordNet synset."""
 
     __tablename__ = "synsets"
+    __table_args__ = (PrimaryKeyConstraint("id", "source_id"),)
 
-    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="From 0.")
+    id: Mapped[int] = mapped_column(doc="From 0 in each source.")
     source_id: Mapped[SourceId]
     name: Mapped[Phrase] = mapped_column(doc="NLTK's name for it, such as dog.n.01.")
     pos: Mapped[str] = mapped_column(doc="n, v, a (satellites included) or r.")
@@ -26,9 +33,9 @@ class WordNetPointer(Base):
     """One step of a WordNet pointer, between synsets or between two of their lemmas."""
 
     __tablename__ = "wordnet_pointers"
-    __table_args__ = (Index(None, "synset_id"), Index(None, "target_id"))
+    __table_args__ = (PrimaryKeyConstraint("id", "source_id"), Index(None, "synset_id"), Index(None, "target_id"))
 
-    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="From 0.")
+    id: Mapped[int] = mapped_column(doc="From 0 in each source.")
     source_id: Mapped[SourceId]
     synset_id: Mapped[int] = mapped_column(doc="Where it starts.")
     target_id: Mapped[int] = mapped_column(doc="Where it ends.")
@@ -44,8 +51,9 @@ class WordNetEntry(Base):
     """What WordNet says about the terms that have the same base forms, such as dog and dogs."""
 
     __tablename__ = "wordnet_entries"
+    __table_args__ = (PrimaryKeyConstraint("id", "source_id"),)
 
-    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="From 0.")
+    id: Mapped[int] = mapped_column(doc="From 0 in each source.")
     source_id: Mapped[SourceId]
     parts_of_speech: Mapped[int] = mapped_column(
         SmallInteger, doc="Those it has synsets in: 1 noun + 2 verb + 4 adjective + 8 adverb."
@@ -63,9 +71,10 @@ class WordNetTaxonomy(Base):
     """An entry's place in the hierarchy, and the words that define it."""
 
     __tablename__ = "wordnet_taxonomy"
+    __table_args__ = (PrimaryKeyConstraint("entry_id", "source_id"),)
 
     entry_id: Mapped[int] = mapped_column(
-        primary_key=True, autoincrement=False, doc="Its row of store.wordnet_entries."
+        doc="Its row of store.wordnet_entries."
     )
     source_id: Mapped[SourceId]
     senses: Mapped[SmallIntegers] = mapped_column(
@@ -88,10 +97,11 @@ class WordNetTaxonomy(Base):
 
 
 class WordNetTerm(Base):
-    """A spelling that WordNet finds: every lemma, and every inflection that leads to one."""
+    """A spelling that WordNet finds: a lemma, or one of its inflections on any word."""
 
     __tablename__ = "wordnet_terms"
+    __table_args__ = (PrimaryKeyConstraint("term", "source_id"),)
 
-    term: Mapped[Phrase] = mapped_column(primary_key=True, doc="With underscores for spaces.")
+    term: Mapped[Phrase] = mapped_column(doc="With underscores for spaces.")
     source_id: Mapped[SourceId]
     entry_id: Mapped[int] = mapped_column(doc="Its row of store.wordnet_entries.")
