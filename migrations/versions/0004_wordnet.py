@@ -141,9 +141,16 @@ def _recover(synsets: list[Any]) -> tuple[dict[str, Senses], dict[str, dict[str,
             and _synsets_of(bases, senses[pos]) == found.get(pos, [])
         }
         unexplained = forms.difference(*explained.values())
-        for pos in senses:
-            if pos not in explained or senses[pos].keys() & unexplained:
-                exceptions[pos][term] = _base_forms(forms, senses[pos], found.get(pos, []))
+        for pos in [pos for pos in senses if pos not in explained]:
+            bases = _base_forms(term, forms, unexplained, senses[pos], found.get(pos, []))
+            exceptions[pos][term] = bases
+            unexplained -= set(bases)
+        # What is left has no synset of its own, as programme beside program. Most are verbs.
+        for pos in "vnar" if unexplained else ():
+            bases = _base_forms(term, forms, unexplained, senses[pos], found.get(pos, []))
+            if unexplained.intersection(bases):
+                exceptions[pos][term] = bases
+                unexplained -= set(bases)
     return senses, exceptions
 
 
@@ -161,16 +168,20 @@ def _synsets_of(forms: Iterable[str], senses: Senses) -> list[int]:
     return list(dict.fromkeys(synset_id for form in forms for synset_id in senses[form]))
 
 
-def _base_forms(forms: set[str], senses: Senses, synset_ids: list[int]) -> list[str]:
-    """Those of an entry's forms that give these synsets, in an order that lists them so."""
+def _base_forms(
+    term: str, forms: set[str], needed: set[str], senses: Senses, synset_ids: list[int]
+) -> list[str]:
+    """The term, the needed forms and as few others as give these synsets, in their order."""
     waiting = sorted(f for f in forms if f in senses and set(senses[f]) <= set(synset_ids))
     chosen: list[str] = []
 
-    def misplaced(form: str) -> bool:
+    def rank(form: str) -> tuple[bool, bool, bool]:
         listed = _synsets_of([*chosen, form], senses)
-        return listed != synset_ids[: len(listed)]
+        return listed != synset_ids[: len(listed)], form != term, form not in needed
 
     while waiting:
-        chosen.append(min(waiting, key=misplaced))
-        waiting.remove(chosen[-1])
+        form = min(waiting, key=rank)
+        waiting.remove(form)
+        if form in {term, *needed} or set(senses[form]) - set(_synsets_of(chosen, senses)):
+            chosen.append(form)
     return chosen

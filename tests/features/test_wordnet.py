@@ -7,7 +7,8 @@ import pytest
 from featurestore import FeatureStoreError, InputError
 from tests.reference import Reference
 from tests.support.comparing import assert_agreement, load
-from tests.support.wordnets import LEMMAS, spellings, write_wordnet
+from tests.support.stores import run
+from tests.support.wordnets import LEMMAS, spellings, write_listed_wordnet, write_wordnet
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -37,7 +38,7 @@ def test_copies_as_people_have_them_are_the_same_source(store, tmp_path):
 def test_a_store_holds_one_wordnet(store, tmp_path):
     store.load_wordnet(write_wordnet(tmp_path / "first", 0))
     second = write_wordnet(tmp_path / "second", 1)
-    with pytest.raises(FeatureStoreError, match="featurestore unload wordnet"):
+    with pytest.raises(FeatureStoreError, match="--replace wordnet"):
         store.load_wordnet(second, name="second")
     store.unload("wordnet")
     assert store.pair("box", "cake")["wn_oov_any"] is None
@@ -58,3 +59,32 @@ def test_a_bad_line_is_named_and_nothing_is_loaded(store, tmp_path, file):
 def test_another_folder_is_refused(store, tmp_path):
     with pytest.raises(InputError, match=r"found no data\.noun"):
         store.load_wordnet(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "problem"),
+    [
+        ("@ 00000000", "@ 00000077", "offsets of synsets"),
+        ("n 0101", "n 0109", "pointers between words"),
+        (" 03 ", " 77 ", "a lexicographer file"),
+        (" owl ", " emu ", "a synset that the index lists"),
+        (" 002 ", " 999999999 ", "a synset"),
+        ("|", "", "a synset"),
+    ],
+)
+def test_each_kind_of_damage_is_named(store, tmp_path, old, new, problem):
+    synsets = {"bird.n": ("bird", "", "it flies"), "owl.n": ("owl", "@ bird.n + bird.n", "wise")}
+    file = write_listed_wordnet(tmp_path / "wordnet", synsets) / "data.noun"
+    first, second = file.read_text().splitlines(keepends=True)
+    file.write_text(first + second.replace(old, new))
+    with pytest.raises(InputError, match=f"data.noun, line 2: expected {problem}"):
+        store.load_wordnet(file.parent)
+
+
+def test_a_bar_in_a_gloss_and_no_exception_lists(store, tmp_path):
+    synsets = {"pipe.n": ("pipe", "", 'the sign | in a shell; "ls | wc"')}
+    result = store.load_wordnet(write_listed_wordnet(tmp_path / "wordnet", synsets))
+    assert sum("no exception lists" in note for note in result.notes) == 1
+    assert not any("same content" in note for note in result.notes)
+    found = run(store, "SELECT synset, definition FROM features.senses('pipes')")
+    assert found == [("pipe.n.01", "the sign | in a shell")]

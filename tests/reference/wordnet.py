@@ -1,5 +1,9 @@
 """The WordNet group, through NLTK."""
 
+import re
+
+from featurestore.sources.wordnet.morphology import FUNCTION_WORDS
+
 POINTERS = {
     "up": lambda synset: synset.hypernyms() + synset.instance_hypernyms(),
     "also_see": lambda synset: synset.also_sees(),
@@ -35,17 +39,74 @@ def lower_names(lemmas):
     return {lemma.name().lower() for lemma in lemmas}
 
 
+def by_rule(wordnet, word, pos):
+    rules = wordnet.MORPHOLOGICAL_SUBSTITUTIONS[pos]
+    return [word.removesuffix(suffix) + end for suffix, end in rules if word.endswith(suffix)]
+
+
+def misreads(wordnet, form, base, pos):
+    """Whether a suffix rule has turned the function word at the end of `form` into another word."""
+    word, stem = (re.split("[_-]", text)[-1] for text in (form, base))
+    is_auxiliary = word in ("does", "doing", "being", "having") and stem in ("do", "be", "have")
+    return word in FUNCTION_WORDS and stem in by_rule(wordnet, word, pos) and not is_auxiliary
+
+
+def morphy(wordnet, form, pos):
+    return [base for base in wordnet._morphy(form, pos) if not misreads(wordnet, form, base, pos)]
+
+
+def word_bases(wordnet, word, pos, place):
+    """What the first, an inner or the last word of a phrase may be an inflection of."""
+    found = [base for base in morphy(wordnet, word, pos) if not re.search("[_-]", base)]
+    guesses = [
+        base for base in by_rule(wordnet, word, pos) if not misreads(wordnet, word, base, pos)
+    ]
+    leads_a_verb = (pos, place) == ("v", "first")
+    if leads_a_verb and (doubled := re.fullmatch(r"(.*([^y]))\2(ed|ing)", word)):
+        guesses.append(doubled[1])
+    if leads_a_verb and word.endswith("ied"):
+        guesses.append(word[:-3] + "y")
+    if leads_a_verb or place == "last":
+        found += [base for base in guesses if base not in wordnet._morphy(base, pos)]
+    if (pos, place) == ("v", "last"):
+        found += morphy(wordnet, word, "n")
+    return [base for base in found if leads_a_verb or base not in FUNCTION_WORDS]
+
+
+def base_forms(wordnet, form, pos):
+    """NLTK's, then the lemmas that differ by inflections of the last word and one other."""
+    found = morphy(wordnet, form, pos)
+    *parts, last = re.split("([_-])", form)
+    if not parts:
+        return found
+    starts = ["".join(parts)] + [
+        "".join([*parts[:at], base, *parts[at + 1 :]])
+        for at in range(0, len(parts), 2)
+        for base in word_bases(wordnet, parts[at], pos, "inner" if at else "first")
+    ]
+    ends = [last, *word_bases(wordnet, last, pos, "last")]
+    phrases = {start + end for start in starts for end in ends}
+    # A regular suffix on the whole phrase is NLTK's to judge, since an exception may forbid it.
+    phrases -= {*found, *by_rule(wordnet, form, pos)}
+    return found + sorted(phrase for phrase in phrases if phrase in wordnet._morphy(phrase, pos))
+
+
+def synsets_of(wordnet, phrase, pos):
+    bases = base_forms(wordnet, phrase.replace(" ", "_"), pos)
+    return [lemma.synset() for base in bases for lemma in wordnet.lemmas(base, pos)]
+
+
 def look_up(wordnet, phrase):
     """For each part of speech, the sets that the relations compare."""
     word = phrase.replace(" ", "_")
     entries = {}
     for pos in "nvar":
-        synsets = wordnet.synsets(word, pos)
+        synsets = synsets_of(wordnet, word, pos)
         lemmas = [lemma for synset in synsets for lemma in synset.lemmas()]
         # Names stand for synsets, because strings hash far quicker than NLTK's objects.
         entries[pos] = {
             "synsets": {synset.name() for synset in synsets},
-            "bases": set(wordnet._morphy(word, pos)),
+            "bases": set(base_forms(wordnet, word, pos)),
             "forms": lower_names(lemmas),
             "antonyms": lower_names(other for lemma in lemmas for other in lemma.antonyms()),
             "pertainyms": lower_names(other for lemma in lemmas for other in lemma.pertainyms()),

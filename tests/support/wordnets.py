@@ -1,4 +1,4 @@
-"""Small random WordNets in the database's own format, with cycles and shared spellings."""
+"""Small WordNets in Princeton's format: random ones, with cycles, and ones that a test lists."""
 
 import random
 
@@ -52,3 +52,40 @@ def write_wordnet(folder, seed, size=14):
 def spellings():
     plain = [name.replace("_", " ") for name in LEMMAS]
     return [name + ending for name in plain for ending in ENDINGS] + ["geese", "blies", "bamen"]
+
+
+def write_listed_wordnet(folder, synsets, exceptions=None):
+    """`synsets` maps names such as dog.n to their words, pointers and gloss, in sense order.
+
+    Pointers are written as "@ canine.n ! cat.n". One between lemmas joins the two first words.
+    """
+    folder.mkdir()
+    names = {pos: [name for name in synsets if name[-1] == pos] for pos in FILES}
+
+    def offset(name):
+        return f"{names[name[-1]].index(name) * LINE_BYTES:08}"
+
+    for pos, word in FILES.items():
+        lines, index = [], {}
+        for name in names[pos]:
+            lemmas, pointers, gloss = synsets[name]
+            lemmas, pointers = lemmas.split(), pointers.split()
+            fields = [offset(name), "03", pos, f"{len(lemmas):02x}", *(f"{w} 0" for w in lemmas)]
+            fields.append(f"{len(pointers) // 2:03}")
+            for symbol, target in zip(pointers[::2], pointers[1::2], strict=True):
+                ends = "0000" if symbol in SYNSET_POINTERS else "0101"
+                fields += [symbol, offset(target), target[-1], ends]
+            lines.append(" ".join([*fields, "|", gloss]).ljust(LINE_BYTES - 1) + "\n")
+            for lemma in lemmas:
+                index.setdefault(lemma.lower(), []).append(offset(name))
+        (folder / f"data.{word}").write_text("".join(lines))
+        (folder / f"index.{word}").write_text(
+            "".join(
+                f"{lemma} {pos} {len(found)} 0 {len(found)} 0 {' '.join(found)}\n"
+                for lemma, found in sorted(index.items())
+            )
+        )
+        if exceptions is not None:
+            (folder / f"{word}.exc").write_text(exceptions.get(pos, ""))
+    (folder / "lexnames").write_text("".join(f"{n:02}\tnoun.kind{n}\t1\n" for n in range(4)))
+    return folder

@@ -6,18 +6,13 @@ from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
-from sqlalchemy import select
 
 from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
-from featurestore.errors import FeatureStoreError
-from featurestore.models import Source
 from featurestore.readers.files import PathLike
 from featurestore.readers.wordnet import WordNet, read_wordnet, staged_files
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 from featurestore.sources.wordnet.entries import derived_tables
-
-_TABLES = ("synsets", "wordnet_pointers", "wordnet_entries", "wordnet_taxonomy", "wordnet_terms")
 
 
 def load_wordnet(database: Database, folder: PathLike | None, options: LoadOptions) -> LoadResult:
@@ -32,8 +27,8 @@ def load_wordnet(database: Database, folder: PathLike | None, options: LoadOptio
     with staged_files(origin, options.encoding) as files:
 
         def write(load: Load) -> dict[str, int]:
-            _refuse_a_second(load)
             wordnet = read_wordnet(files[0].parent, origin, load.reading)
+            load.reading.read_as[origin] = "WordNet database files"
             if not any(wordnet.exceptions.values()):
                 load.notes.append(
                     f"{origin} has no exception lists, such as noun.exc, so irregular forms such "
@@ -43,21 +38,11 @@ def load_wordnet(database: Database, folder: PathLike | None, options: LoadOptio
             return {"synsets": len(wordnet.synsets), "pointers": len(wordnet.pointers)}
 
         # The copies are UTF-8, whatever the originals were.
-        options = replace(options, name=options.name or "wordnet", encoding="utf-8")
-        tables = [f"store.{name}" for name in _TABLES]
+        options = replace(options, encoding="utf-8")
         # Several empty files would be reported as copies of each other.
         repeats = [file for file in files if not file.stat().st_size][1:]
         distinct = [file for file in files if file not in repeats]
-        return load_source(database, "wordnet", distinct, options, write, tables=tables)
-
-
-def _refuse_a_second(load: Load) -> None:
-    others = select(Source.name).where(Source.kind == "wordnet", Source.id != load.source_id)
-    if other := load.connection.scalar(others):
-        raise FeatureStoreError(
-            f"A store holds one WordNet, and {other!r} is loaded. To replace it, first run: "
-            f"featurestore unload {other}"
-        )
+        return load_source(database, "wordnet", distinct, options, write, default_name="wordnet")
 
 
 def _write(load: Load, wordnet: WordNet) -> None:
