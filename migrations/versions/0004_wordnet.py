@@ -143,13 +143,14 @@ def _recover(synsets: list[Any]) -> tuple[dict[str, Senses], dict[str, dict[str,
         unexplained = forms.difference(*explained.values())
         for pos in [pos for pos in senses if pos not in explained]:
             bases = _base_forms(term, forms, unexplained, senses[pos], found.get(pos, []))
-            exceptions[pos][term] = bases
+            exceptions[pos][term] = explained[pos] = bases
             unexplained -= set(bases)
         # What is left has no synset of its own, as programme beside program. Most are verbs.
         for pos in "vnar" if unexplained else ():
-            bases = _base_forms(term, forms, unexplained, senses[pos], found.get(pos, []))
+            needed = forms.difference(*(explained[other] for other in explained if other != pos))
+            bases = _base_forms(term, forms, needed, senses[pos], found.get(pos, []))
             if unexplained.intersection(bases):
-                exceptions[pos][term] = bases
+                exceptions[pos][term] = explained[pos] = bases
                 unexplained -= set(bases)
     return senses, exceptions
 
