@@ -33,7 +33,11 @@ class WordNetPointer(Base):
     """One step of a WordNet pointer, between synsets or between two of their lemmas."""
 
     __tablename__ = "wordnet_pointers"
-    __table_args__ = (PrimaryKeyConstraint("id", "source_id"), Index(None, "synset_id"), Index(None, "target_id"))
+    __table_args__ = (
+        PrimaryKeyConstraint("id", "source_id"),
+        Index(None, "synset_id"),
+        Index(None, "target_id"),
+    )
 
     id: Mapped[int] = mapped_column(doc="From 0 in each source.")
     source_id: Mapped[SourceId]
@@ -73,9 +77,7 @@ class WordNetTaxonomy(Base):
     __tablename__ = "wordnet_taxonomy"
     __table_args__ = (PrimaryKeyConstraint("entry_id", "source_id"),)
 
-    entry_id: Mapped[int] = mapped_column(
-        doc="Its row of store.wordnet_entries."
-    )
+    entry_id: Mapped[int] = mapped_column(doc="Its row of store.wordnet_entries.")
     source_id: Mapped[SourceId]
     senses: Mapped[SmallIntegers] = mapped_column(
         doc="Its numbers of noun, verb, adjective and adverb synsets."

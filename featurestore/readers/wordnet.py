@@ -235,7 +235,9 @@ def _pointers(synsets: _Synsets) -> pa.Table:
     _, firsts, group_ids = np.unique(groups, return_index=True, return_inverse=True)
     within = np.where(is_lexical, np.arange(len(rows)), types << 40 | offsets)
     order = np.lexsort((within, firsts[group_ids], rows * 2 + is_lexical))
-    is_repeat = (np.diff(groups[order], prepend=-1) == 0) & (np.diff(within[order], prepend=-1) == 0)
+    is_repeat = (np.diff(groups[order], prepend=-1) == 0) & (
+        np.diff(within[order], prepend=-1) == 0
+    )
     order = order[~is_repeat]
     return pa.table(
         {

@@ -86,7 +86,15 @@ MIRRORED = {
 }
 OVERLAP = {
     "x": ("in Two black dogs", "of the", "glass door", "don't run", "3 birds", "bird", "the 1990s"),
-    "y": ("2 dog", "of no use", "door glasses", "do not run", "on 4 birds nest", "birdsong", "1990"),
+    "y": (
+        "2 dog",
+        "of no use",
+        "door glasses",
+        "do not run",
+        "on 4 birds nest",
+        "birdsong",
+        "1990",
+    ),
     "lap_content_x": (3, 2, 2, 2, 2, 1, 1),
     "lap_content_y": (2, 2, 2, 3, 3, 1, 1),
     "lap_only_x": (1, 2, 0, 1, 1, 1, 1),

@@ -93,17 +93,16 @@ def test_an_upgrade_derives_what_a_load_does(store, folder, new_database):
         source = read_wordnet(folder, folder, Reading())
         tables = {"store.synsets": source.synsets, "store.wordnet_pointers": source.pointers}
         tables |= derived_tables(source)
-    with new_database() as url, unchecked(url) as database:
-        with database.begin() as connection:
-            connection.exec_driver_sql("CREATE SCHEMA store")
-            alembic.upgrade(alembic_config(connection), "0001")
-            for name, rows in tables.items():
-                copy_binary(connection, name, rows.append_column("source_id", [[1] * len(rows)]))
-            alembic.stamp(alembic_config(connection), "0003")
-            alembic.upgrade(alembic_config(connection), "0004")
-            for table in DERIVED:
-                query = f"SELECT * FROM store.{table} ORDER BY 1"
-                assert connection.exec_driver_sql(query).all() == run(store, query), table
+    with new_database() as url, unchecked(url) as database, database.begin() as connection:
+        connection.exec_driver_sql("CREATE SCHEMA store")
+        alembic.upgrade(alembic_config(connection), "0001")
+        for name, rows in tables.items():
+            copy_binary(connection, name, rows.append_column("source_id", [[1] * len(rows)]))
+        alembic.stamp(alembic_config(connection), "0003")
+        alembic.upgrade(alembic_config(connection), "0004")
+        for table in DERIVED:
+            query = f"SELECT * FROM store.{table} ORDER BY 1"
+            assert connection.exec_driver_sql(query).all() == run(store, query), table
 
 
 @pytest.mark.slow

@@ -36,7 +36,9 @@ def taxonomy(
             "ancestor_places": places,
             "whole_ids": _lists(synsets @ sets.closures["holonym"]),
             "form_ids": _lists(forms),
-            "gloss_ids": _lists(synsets @ (_gloss_entries(wordnet, terms, len(synset_ids)) @ forms)),
+            "gloss_ids": _lists(
+                synsets @ (_gloss_entries(wordnet, terms, len(synset_ids)) @ forms)
+            ),
         }
     )
 
