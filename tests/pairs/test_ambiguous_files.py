@@ -94,9 +94,15 @@ def test_rows_with_a_varying_tail(tmp_path, text, columns):
 
 @pytest.mark.parametrize(
     ("labels", "expected"),
-    [(["neutral", "-"], ["neutral", None]), ([2, -1], ["2", None]), (["+", "-"], ["+", "-"])],
+    [
+        (["neutral", "-"], ["neutral", None]),
+        ([2, -1], ["2", None]),
+        (["+", "-"], ["+", "-"]),
+        (["7,5", "1 200"], ["7.5", "1200"]),
+        (["7,500", "2"], ["7,500", "2"]),
+    ],
 )
-def test_only_in_snli_is_a_dash_no_label(tmp_path, labels, expected):
+def test_marks_for_no_label_and_decimal_commas(tmp_path, labels, expected):
     text = FRAME.assign(label=labels).to_csv(index=False, header=["premise", "hypothesis", "label"])
     assert read(tmp_path, text).table["label"].to_pylist() == expected
 
@@ -115,6 +121,7 @@ STOPS = [
     ("a.csv", "x,y,label,set\na,b,l,train\nc,d,l,tset\n", "line 3: the split must be"),
     ("a.txt", "x y score all\na b 1 1\nhot dog c 2 2\nd e 3 3\n", "line 3: expected 4 columns"),
     ("a.txt", "x y score n\n1 a b 3.5 4\n2 c d 1.5 4\n", "line 2: expected 4 columns"),
+    ("a.csv", "y,score\nelm,1\nwet,2\n", "do not look like x, y and"),
     ("a.txt", "elm plant 7,5\nwet dry 1,5\n", "do not look like x, y"),
     ("a.xlsx", workbook(a=[["a", "b"], ["may", date(2020, 5, 1)]]), "line 2: .*y is a date"),
     ("a.xlsx", workbook(a=[[1, "all"]], formats=[("A1", "0%")]), "x is a number, 1, in the format"),

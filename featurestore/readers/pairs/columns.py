@@ -166,8 +166,8 @@ def _label(text: str) -> str:
             f"a label may have {MAX_LABEL_LENGTH} characters, and this has {len(text):,}: "
             f"{excerpt(text)}"
         )
-    # One accent written in two ways must not make two classes.
-    return normalize("NFC", text)
+    # One accent written in two ways must not make two classes, nor must a no-break space.
+    return normalize("NFC", text).replace("\xa0", " ")
 
 
 def _cell_text(value: object, role: str, row: int) -> str | None:

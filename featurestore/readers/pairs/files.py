@@ -22,11 +22,11 @@ from featurestore.readers.pairs.columns import (
     pair_table,
     unescape_formulas,
 )
+from featurestore.readers.pairs.labels import clean_labels
 from featurestore.readers.pairs.layout import NO_PAIRS, Layout, lay_out
 from featurestore.readers.pairs.roles import ColumnChoice, FileFormat, Table, assign_roles, listing
 
 _PARQUET = (".parquet", ".pq")
-_NLI_LABELS = {"entailment", "neutral", "contradiction"}
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,8 @@ def _pairs(
             columns = {role: unescape_formulas(as_text(c, role)) for role, c in columns.items()}
         table = pair_table(columns, keep_empty=form.keep_empty)
         for side in "xy":
-            table = _with_column(table, side, pc.utf8_trim_whitespace(table[side]))
+            phrases = pc.replace_substring(pc.utf8_trim_whitespace(table[side]), "\xa0", " ")
+            table = _with_column(table, side, phrases)
         if form.tagged:
             table = tags.take_tags(table)
             remarks.append("tags taken from the words")
@@ -120,25 +121,14 @@ def _pairs(
     except PairProblem as error:
         line = None if error.row is None else int(lines[error.row])
         raise PairProblem(error.problem, line=line) from None
-    if mark := _no_label_mark(table, source.names[roles["x"]]):
-        labels = pc.if_else(pc.equal(table["label"], mark), None, table["label"])
-        table = _with_column(table, "label", labels)
-        remarks.append(f"{mark!r} means no label")
+    labels, remark = clean_labels(table["label"], source.names[roles["x"]])
+    table = _with_column(table, "label", labels)
+    remarks += [remark] if remark else []
     return PairFile(table.append_column("line", pa.array(lines, pa.int64())), "; ".join(remarks))
 
 
 def _with_column(table: pa.Table, name: str, values: pa.Array) -> pa.Table:
     return table.set_column(table.schema.get_field_index(name), name, values)
-
-
-def _no_label_mark(table: pa.Table, x_name: str) -> str | None:
-    """Where SNLI's annotators disagreed, its files have - and Hugging Face's copies -1."""
-    labels = {label.lower() for label in table["label"].unique().drop_null().to_pylist()}
-    if "-" in labels and len(labels) > 1 and labels - {"-"} <= _NLI_LABELS:
-        return "-"
-    if x_name == "premise" and {"-1", "2"} <= labels <= {"-1", "0", "1", "2"}:
-        return "-1"
-    return None
 
 
 def _read_workbook(path: Path, form: FileFormat) -> PairFile:

@@ -221,9 +221,14 @@ def _roles_by_order(table: Table, named: dict[str, int]) -> dict[str, int]:
             found = excerpt(", ".join(table.names), 200)
             raise PairProblem(f"expected columns named x and y, found {found}. {_ADVICE}")
         raise PairProblem(f"found {len(free)} columns and no known header. {_ADVICE}")
-    x, y = table.sample(roles["x"]), table.sample(roles["y"])
-    if (len(x) > 1 and all_numbers(x) != all_numbers(y)) or (
-        "label" in roles.keys() - named and too_varied_for_labels(table.sample(roles["label"]))
-    ):
+    # The first row is left out, since it may be a header that no one recognised.
+    x, y = (table.sample(roles[side]) for side in "xy")
+    x_numbers, y_numbers = all_numbers(x[1:]), all_numbers(y[1:])
+    if "label" not in roles:
+        misplaced = x_numbers != y_numbers
+    else:
+        guessed = "label" not in named and too_varied_for_labels(table.sample(roles["label"]))
+        misplaced = guessed or (x_numbers and not y_numbers and (len(x) > 2 or all_numbers(x)))
+    if misplaced:
         raise PairProblem(f"the columns do not look like x, y and a label. {_ADVICE}")
     return roles
