@@ -17,7 +17,7 @@ from featurestore.errors import FeatureStoreError
 
 
 @contextmanager
-def replacing(path: Path, command: str = "", *, overwrite: bool = False) -> Iterator[BinaryIO]:
+def replacing(path: Path, command: str, *, overwrite: bool = False) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` if the block succeeds. A pipe is written directly.
 
     Without `overwrite`, a file already at `path` must be empty, or be what the same `command`

@@ -105,7 +105,7 @@ class TrainingMethods(FeatureMethods):
         from featurestore.training import versions
 
         with self.database.begin() as connection:
-            return versions.list_versions(connection)
+            return versions.list_versions(connection, self.python_groups)
 
     def drop_training_set(
         self, name: str, version: int | None = None, *, all_versions: bool = False

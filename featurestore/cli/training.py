@@ -172,9 +172,10 @@ def export(
     name: SetName,
     out: Annotated[Path, typer.Argument(help="A .parquet, .csv, .npz or .svm file.")],
     split: Annotated[str | None, typer.Option(help="Only train, val or test.")] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a training set to a file."""
-    rows = open_store(context).training_set(name).export(out, split)
+    rows = open_store(context).training_set(name).export(out, split, overwrite=overwrite)
     say(f"Wrote {rows:,} rows to {out}.")
 
 

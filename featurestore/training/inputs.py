@@ -1,11 +1,12 @@
 """Where a set's pairs come from: files, memory, a table, a query, or PPDB's rules."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection, Executable, FromClause, select, text
@@ -103,8 +104,12 @@ def with_splits(
             f"Give the {min(held_out)} pairs or a method of splitting, not both: new splits would "
             "put some of those pairs in training. To split all pairs anew, give them as one input."
         )
-    how = {"method": method, "fractions": list(fractions), "seed": seed}
+    # NumPy's numbers become Python's, which JSON can record.
+    seed = int(seed) if isinstance(seed, np.integer) else seed
+    if isinstance(fractions, Iterable):
+        fractions = [float(str(f)) if isinstance(f, np.number) else f for f in fractions]
     table = assign_splits(given.table, method, fractions, seed)
+    how = {"method": method, "fractions": fractions, "seed": seed}
     return replace(given, table=table, description=given.description | {"split": how})
 
 

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -170,3 +171,12 @@ def test_a_set_records_how_its_file_was_read(store, tmp_path):
         "Read a.csv: semicolon-separated, header on line 2, 1 title row skipped; "
         "x = 'w1', y = 'w2', label = 'rel'; ignored 'notes'."
     ]
+
+
+def test_numpy_numbers_work_as_options(store):
+    fractions = np.array([0.5, 0, 0.5], np.float32)
+    made = store.materialize(
+        "s", ROWS, groups="lexical", split="random", seed=np.int64(3), fractions=fractions
+    )
+    recorded = made.lineage["settings"]["input"]["split"]
+    assert recorded == {"method": "random", "fractions": [0.5, 0, 0.5], "seed": 3}

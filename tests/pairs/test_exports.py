@@ -10,7 +10,6 @@ from sklearn.datasets import load_svmlight_file
 
 from featurestore import FeatureStoreError
 from featurestore.readers.pairs.files import read_pairs
-from featurestore.training.exports import export
 from featurestore.training.matrix import to_csr
 from tests.support.pair_files import triples
 
@@ -106,7 +105,7 @@ def test_a_failed_export_leaves_the_old_file(stored, tmp_path, monkeypatch):
     for name in ("a.parquet", "a.csv", "a.npz", "a.svm"):
         (tmp_path / name).write_text("old")
         with pytest.raises(KeyboardInterrupt):
-            export(stored, tmp_path / name, overwrite=True)
+            stored.export(tmp_path / name, overwrite=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"] * 4
     with pytest.raises(FeatureStoreError, match=r"End it in \.parquet"):
         stored.export(tmp_path / "a.txt")

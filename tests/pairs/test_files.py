@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import lzma
 from pathlib import Path
 
 import pandas as pd
@@ -64,6 +65,7 @@ SAVED = {
     "reordered.csv": written([(*row[::-1], "note") for row in [HEADER, *ROWS]]),
     "pandas.csv": pd.DataFrame(ROWS, columns=HEADER).to_csv(),
     "zipped.tsv.gz": gzip.compress(TSV.encode()),
+    "packed.jsonl.xz": lzma.compress("\n".join(map(json.dumps, ROWS)).encode()),
     "objects.jsonl": "\n".join(json.dumps(dict(zip(HEADER, row, strict=True))) for row in ROWS),
     "pretty.json": json.dumps([dict(zip(HEADER, row, strict=True)) for row in ROWS], indent=1),
     "headed-arrays.jsonl": "\n".join(map(json.dumps, [HEADER, *ROWS])),

@@ -188,13 +188,19 @@ def _cell_text(value: object, role: str, row: int) -> str | None:
     raise PairProblem(f"{role} must be text, not the {type(value).__name__} {excerpt(value)}", row)
 
 
-def _refuse_nul(text: pa.Array, role: str) -> None:
+def holds(text: pa.Array, character: str) -> bool:
+    """Whether any value has a character."""
     # Searching the buffer is fast, but a slice shares it with other rows, so a hit is confirmed.
     data = text.buffers()[2]
-    if data is not None and b"\0" in data.to_pybytes():
+    if data is None or character.encode()[-1:] not in data.to_pybytes():
+        return False
+    return bool(pc.any(pc.match_substring(text, character)).as_py())
+
+
+def _refuse_nul(text: pa.Array, role: str) -> None:
+    if holds(text, "\0"):
         row = pc.index(pc.match_substring(text, "\0"), True).as_py()
-        if row >= 0:
-            raise PairProblem(f"{role} has a NUL character: {excerpt(text[row])}", row)
+        raise PairProblem(f"{role} has a NUL character: {excerpt(text[row])}", row)
 
 
 def _require_phrases(trimmed: pa.Array, role: str) -> None:

@@ -12,13 +12,15 @@ import pyarrow.compute as pc
 
 from featurestore.errors import InputError, excerpt
 from featurestore.readers.delimiters import DELIMITER_NAMES
-from featurestore.readers.files import PathLike, find_files
+from featurestore.readers.files import PathLike, unpacked_name
+from featurestore.readers.folders import find_files
 from featurestore.readers.pairs import grids, records, tags, workbooks
 from featurestore.readers.pairs.columns import (
     PAIR_COLUMNS,
     SPLIT_NAMES,
     PairProblem,
     as_text,
+    holds,
     pair_table,
     unescape_formulas,
 )
@@ -54,8 +56,7 @@ def read_pairs(
 def read_pair_file(path: PathLike, form: FileFormat) -> PairFile:
     """Read a file, or a folder of Parquet files. An ambiguous one stops with the option to give."""
     file = Path(path)
-    name = Path(file.name.lower())
-    suffix = Path(name.stem).suffix if name.suffix in grids.COMPRESSED else name.suffix
+    suffix = Path(unpacked_name(file.name.lower())).suffix
     with _naming(file):
         if suffix in (".xlsx", ".xlsm"):
             return _read_workbook(file, form)
@@ -111,8 +112,7 @@ def _pairs(
             columns = {role: unescape_formulas(as_text(c, role)) for role, c in columns.items()}
         table = pair_table(columns, keep_empty=form.keep_empty)
         for side in "xy":
-            phrases = pc.replace_substring(pc.utf8_trim_whitespace(table[side]), "\xa0", " ")
-            table = _with_column(table, side, phrases)
+            table = _with_column(table, side, _tidy(table[side].chunk(0)))
         if form.tagged:
             table = tags.take_tags(table)
             remarks.append("tags taken from the words")
@@ -125,6 +125,12 @@ def _pairs(
     table = _with_column(table, "label", labels)
     remarks += [remark] if remark else []
     return PairFile(table.append_column("line", pa.array(lines, pa.int64())), "; ".join(remarks))
+
+
+def _tidy(phrases: pa.Array) -> pa.Array:
+    if holds(phrases, "\xa0"):
+        phrases = pc.replace_substring(phrases, "\xa0", " ")
+    return pc.utf8_trim_whitespace(phrases)
 
 
 def _with_column(table: pa.Table, name: str, values: pa.Array) -> pa.Table:
@@ -161,9 +167,13 @@ def _read_workbook(path: Path, form: FileFormat) -> PairFile:
 
 def _read_folder(folder: Path, form: FileFormat) -> PairFile:
     """Parquet as Spark, Arrow and Hugging Face write it: split=test/0.parquet, test-0.parquet."""
-    found = [path.relative_to(folder) for path in find_files(folder)]
-    # Names that begin with _ are the writers' own bookkeeping.
-    found = [path for path in found if not any(part.startswith("_") for part in path.parts)]
+    listed = find_files(folder)
+    # Names that begin with _ or . are the writers' own bookkeeping.
+    found = [
+        path
+        for path in (path.relative_to(folder) for path in [*listed.files, *listed.left_out])
+        if not any(part.startswith(("_", ".")) for part in path.parts)
+    ]
     files = [path for path in found if path.suffix.lower() in _PARQUET]
     if not files:
         raise PairProblem("a folder of pairs must hold Parquet files. For others, name each file")

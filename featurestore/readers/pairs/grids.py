@@ -15,11 +15,10 @@ from numpy.typing import NDArray
 
 from featurestore.errors import InputError, excerpt
 from featurestore.readers.delimiters import likely_delimiters
-from featurestore.readers.files import Block, Reading, read_blocks
+from featurestore.readers.files import Block, Reading, read_blocks, unpacked_name
 
 MAX_ROWS = 20_000_000
 MAX_BYTES = 1 << 30
-COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _SAMPLE_LINES = 100
 _QUOTED_CELL = r'^"([^"]|"")*"$'
 
@@ -71,7 +70,7 @@ def check_size(path: Path, rows: int, size: int) -> None:
 
 def read_text(path: Path, encoding: str) -> list[Block]:
     """The whole text. Its size is checked before any is kept, so a bomb costs no memory."""
-    if path.suffix.lower() in COMPRESSED:
+    if unpacked_name(path.name) != path.name:
         rows = size = 0
         for block in read_blocks(path, Reading(encoding)):
             rows, size = block.first_line, size + len(block.text)

@@ -13,6 +13,9 @@ _DECIMAL_COMMA = re.compile(r",(\d{1,2}|\d{4,})$")
 
 def clean_labels(labels: pa.ChunkedArray, x_name: str) -> tuple[pa.ChunkedArray, str | None]:
     """The labels as they were meant and, if that changes them, a remark for the user."""
+    first = (labels[0].as_py() or "-").lower()
+    if first not in {*_NLI_LABELS, "-"} and not _COMMA_NUMBER.fullmatch(first):
+        return labels, None
     distinct = {label.lower() for label in labels.unique().drop_null().to_pylist()}
     # Where SNLI's annotators disagreed, its files have - and Hugging Face's copies have -1.
     if "-" in distinct and len(distinct) > 1 and distinct - {"-"} <= _NLI_LABELS:

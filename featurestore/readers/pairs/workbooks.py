@@ -56,7 +56,9 @@ def read_sheets(path: Path, only: str | None) -> tuple[dict[str, Sheet], list[st
 def _read_sheet(path: Path, sheet: Any) -> Sheet:
     not_text: dict[int, list[tuple[int, str]]] = {}
     rows = dict(_rows(path, sheet, not_text))
-    if rows:
+    # A merge leaves empty cells, so a full rectangle has none.
+    gaps = len(set(map(len, rows.values()))) > 1 or not all(map(all, rows.values()))
+    if gaps:
         # calamine holds the whole rectangle of cells in memory.
         check_size(path, 0, max(rows) * max(map(len, rows.values())) * _CELL_BYTES)
         lines = np.array(list(rows))
@@ -91,7 +93,7 @@ def _rows(
         size += sum(map(len, cells)) + _CELL_BYTES * len(cells)
         check_size(path, line, size)
         for position, cell in enumerate(row):
-            if cells[position] and (what := _not_text(cell)):
+            if cell.data_type != "s" and cells[position] and (what := _not_text(cell)):
                 not_text.setdefault(position, []).append((line, what))
         while cells and not cells[-1]:
             cells.pop()
