@@ -68,18 +68,18 @@ class FeatureMethods(Connected):
         from featurestore.features import retrieval
         from featurestore.features.pair_input import as_pair_table
         from featurestore.features.query import PAIR, check_lengths
+        from featurestore.features.small_frames import small_frame
         from featurestore.parallel.cluster import executor_for
 
         table = as_pair_table(pairs).select(PAIR)
         groups, columns = (None if names is None else listed(names) for names in (groups, columns))
-        frame: pd.DataFrame
         builtin = choose_builtin_sql(groups, columns, min_context_count)
         if builtin and 0 < len(table) <= serving.FEW and not (scheduler or replicas):
             # One statement does it all, so it needs no transaction.
             check_lengths(table, builtin, retrieval.row_place)
-            rows = serving.dense_rows(self.database, builtin, retrieval.pair_tuples(table))
-            frame = retrieval.floats_to_frame(table, rows, builtin.columns, like=pairs)
-            return frame
+            texts = retrieval.pair_tuples(table)
+            rows = serving.dense_rows(self.database, builtin, texts)
+            return small_frame(texts, rows, builtin.columns, like=pairs)
         with (
             executor_for(scheduler) as executor,
             consistent_read(self.database, executor, replicas) as read,
@@ -88,7 +88,7 @@ class FeatureMethods(Connected):
                 read.connection, self.python_groups, groups, columns, min_context_count
             )
             values = retrieval.compute(read, selection.without_sparse(), table)
-        frame = retrieval.to_frame(retrieval.beside(table, values), like=pairs)
+        frame: pd.DataFrame = retrieval.to_frame(retrieval.beside(table, values), like=pairs)
         return frame
 
     def catalog(self, group: str | None = None) -> "pd.DataFrame":

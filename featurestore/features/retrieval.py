@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Callable, Generator, Iterable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -174,35 +174,3 @@ def to_frame(rows: pa.Table, like: Any = None) -> Any:
     if hasattr(like, "iloc"):
         frame.index = like.index
     return frame
-
-
-def floats_to_frame(
-    pairs: pa.Table, rows: list[list[float | None]], columns: tuple[Column, ...], like: Any
-) -> Any:
-    """What `to_frame` gives for these pairs and values. Arrow takes 1 ms even for one wide row."""
-    import pandas as pd
-
-    values = np.array(rows, np.float64)
-    names, types = _frame_layout(columns)
-    index = like.index if hasattr(like, "iloc") else pd.RangeIndex(len(pairs))
-    text = pd.StringDtype("pyarrow", na_value=np.nan)
-    texts = {name: text.__from_arrow__(pairs[name]) for name in PAIR}
-    parts, places = [pd.DataFrame(texts, index, copy=False)], []
-    # As in Arrow's conversion, an integer column with a NULL becomes floating point.
-    types = np.where(np.isnan(values).any(axis=0) & (types != "f"), "d", types)
-    for dtype in set(types.tolist()):
-        places.append(np.flatnonzero(types == dtype))
-        parts.append(pd.DataFrame(values[:, places[-1]].astype(dtype), index, copy=False))
-    order = np.append(np.arange(len(PAIR)), np.argsort(np.concatenate(places)) + len(PAIR))
-    frame = pd.concat(parts, axis=1, ignore_index=True).take(order, axis=1)
-    frame.columns = names.view()
-    return frame
-
-
-@lru_cache(maxsize=64)
-def _frame_layout(columns: tuple[Column, ...]) -> tuple[Any, Any]:
-    """The frame's column names, and the features' NumPy type codes."""
-    import pandas as pd
-
-    types = [np.dtype(field.type.to_pandas_dtype()).char for field in fields(columns)]
-    return pd.Index([*PAIR, *(column.name for column in columns)]), np.array(types)

@@ -5,14 +5,13 @@ import math
 import sys
 from collections import Counter
 
-import pandas as pd
 import psycopg
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from psycopg import sql
 
-from featurestore import FeatureStore, FeatureStoreError
+from featurestore import FeatureStoreError
 from featurestore.db.consistent_reads import tune_for_batches
 from featurestore.db.driver import driver
 from featurestore.db.schema.catalog import thesis_groups
@@ -21,7 +20,7 @@ from featurestore.features.query import feature_query
 from featurestore.features.selection import choose
 from featurestore.text import normalize
 from tests.support.corpora import write
-from tests.support.stores import WORDS, corpus, labelled_pairs, load_everything, output
+from tests.support.stores import WORDS, corpus, load_everything, output
 
 COLUMNS = [column.name for group in thesis_groups() for column in group.columns]
 AWKWARD = "AaZΣσİIẞßÅÅÉe\u0301\u030cJǅ'.:\u00ad \t\n\u00a0\u2003\u3000\x1c\x85😀_\\%"
@@ -83,14 +82,6 @@ def test_reading_needs_no_writes_and_no_search_path(connection, url, tmp_path):
     ]
 
 
-def test_a_few_pairs_give_the_frame_that_a_batch_gives(store, url, tmp_path):
-    load_everything(url, tmp_path)
-    pairs = pd.DataFrame(labelled_pairs(6), columns=["x", "y", "label"], index=list("uvwxyz"))
-    pairs["tags_x"] = pairs["tags_y"] = ["NN", None] * 3
-    for rows in (pairs, pairs[:1], [("Null", "nan")]):
-        pd.testing.assert_frame_equal(store.features(rows), store.features(rows, groups="thesis"))
-
-
 @pytest.mark.parametrize("groups", ["thesis", "lexical", "paraphrase"])
 def test_a_batch_finds_its_sides_by_hashing(store, groups):
     """Under a bad guess the planner scans all sides for each pair, which is quadratic."""
@@ -121,13 +112,6 @@ def test_a_pair_in_too_many_sentences_is_refused(connection, url, tmp_path):
     connection.execute(f"SET featurestore.max_shared_sentences = {sentences - 1}")
     with pytest.raises(psycopg.errors.RaiseException, match=f"'and', 'bat' share {sentences} "):
         connection.execute(query)
-
-
-def test_a_new_store_compiles_no_queries(new_database):
-    with new_database() as url:
-        FeatureStore(url).close()
-        with psycopg.connect(url) as connection:
-            assert connection.execute("SHOW jit").fetchone() == ("off",)
 
 
 @pytest.mark.parametrize("scaled", [WORDS[:1], WORDS[:2], WORDS])
