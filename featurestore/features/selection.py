@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache, partial
+from numbers import Integral
 
 from sqlalchemy import Connection, text
 
@@ -15,7 +16,7 @@ from featurestore.features.groups.registry import (
     builtin_python_group,
     describe_sql_group,
 )
-from featurestore.models.corpora import MIN_CONTEXT_COUNT as MIN_CONTEXT_COUNT
+from featurestore.text import MIN_CONTEXT_COUNT as MIN_CONTEXT_COUNT
 
 # The training pairs that a path must join to become a feature (Pavlick 2017, appendix A.3).
 MIN_PATH_PAIRS = 5
@@ -109,7 +110,7 @@ def _checked(
     groups: Names, columns: Names, min_context_count: int
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The names of the whole groups, and of the single columns."""
-    if not (isinstance(min_context_count, int) and 0 < min_context_count < 2**31):
+    if not (isinstance(min_context_count, Integral) and 0 < int(min_context_count) < 2**31):
         raise FeatureStoreError(
             f"A context's minimum count is a whole number from 1, not {excerpt(min_context_count)}."
         )
@@ -153,7 +154,7 @@ def _selection(
         sparse=tuple(
             name for name, group in builtin_groups().items() if group.sparse and name in whole
         ),
-        min_context_count=min_context_count,
+        min_context_count=int(min_context_count),
         python={name: group for name, group in found.items() if isinstance(group, PythonGroup)},
     )
 

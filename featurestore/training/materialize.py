@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import pyarrow as pa
@@ -37,7 +38,7 @@ from featurestore.parallel.cluster import Scheduler, executor_for
 from featurestore.training import relations
 from featurestore.training.build import Build, builder, building
 from featurestore.training.inputs import GivenPairs
-from featurestore.training.publish import Draft, publish
+from featurestore.training.publish import Draft, build_evidence, publish
 from featurestore.training.splits import check_splits
 
 # A build of more rows than this is worth keeping after an interruption.
@@ -54,6 +55,9 @@ class Recipe:
     min_path_pairs: int = MIN_PATH_PAIRS
 
     def __post_init__(self) -> None:
+        for field in ("min_context_count", "min_path_pairs"):
+            if isinstance(count := getattr(self, field), Integral):
+                object.__setattr__(self, field, int(count))  # JSON takes no NumPy integer.
         if not (isinstance(self.min_path_pairs, int) and self.min_path_pairs > 0):
             raise FeatureStoreError(
                 f"A path needs a whole number of pairs, from 1, not {excerpt(self.min_path_pairs)}."
@@ -96,7 +100,7 @@ def materialize(
         ):
             selection = recipe.selection(read.connection, python_groups)
             check_lengths(pairs, selection, given.place)
-            with owner.begin():  # Refuse now what publishing would refuse after all the work.
+            with owner.begin():  # Check the name now, and not only after all the work.
                 relations.check_free(owner, name)
                 relations.plan_latest(owner, name, selection.columns)
             used = select(Source.__table__).where(Source.kind.in_(selection.reads))
@@ -123,8 +127,9 @@ def materialize(
                         progress(done, len(pairs))
             with owner.begin():
                 if len(build.finished_chunks(owner, size)) != len(finished) + len(starts):
-                    check_one_row_each(selection)  # Two first rows look like a chunk stored twice.
+                    check_one_row_each(selection)  # A duplicate row makes its chunk look stored.
                     raise FeatureStoreError("The server lost rows that it had stored. Try again.")
+            evidence = build_evidence(read.connection, owner, build, selection, len(pairs))
         notes += [
             f"The {group} group is NULL, because no {kind} source is loaded."
             for group, kind in lacking.items()
@@ -138,6 +143,7 @@ def materialize(
             settings={"recipe": asdict(recipe), "input": given.description},
             summary=check_splits(pairs).to_dict(),
             notes=notes,
+            evidence=evidence,
             min_path_pairs=recipe.min_path_pairs,
         )
         return publish(database, owner, draft)
@@ -184,14 +190,14 @@ def _store_chunk(
 
 
 def _is_resumable(row_count: int, selection: Selection, resume: bool | None) -> bool:
-    """Only users know whether what their own groups read has changed since an interruption."""
+    """Users' groups resume only on request: their data may have changed since the interruption."""
     if resume is not None:
         return resume
     return row_count > RESUMABLE_ROWS and all(g.origin != "user" for g in selection.groups)
 
 
 def _fingerprint(pairs: pa.Table, selection: Selection, source_ids: list[int], size: int) -> str:
-    """All that a build's rows are known to depend on."""
+    """A hash of everything that a build's rows are known to depend on."""
     groups = [(group.name, group.version) for group in selection.groups]
     recipe = (groups, selection.columns, selection.sparse, selection.min_context_count, size)
     digest = hashlib.sha256(repr((recipe, source_ids, definitions_checksum())).encode())

@@ -57,7 +57,7 @@ def test_a_few_pairs_give_the_frame_that_a_batch_gives(loaded, choice, monkeypat
 
 
 def test_a_few_pairs_with_sparse_features_and_a_python_group(loaded, monkeypatch):
-    @feature_group(columns={"x_length": "integer"})
+    @feature_group(columns={"x_length": (int, "Characters in x.")})
     def lengths(pairs):
         return {"x_length": pairs["x"].str.len()}
 

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import groupby
 
 from featurestore.db.schema.catalog import Column, builtin_groups, thesis_groups, wordnet_relations
-from featurestore.models.corpora import MIN_CONTEXT_COUNT
+from featurestore.text import MIN_CONTEXT_COUNT
 
 __all__ = [
     "cell_notes",
