@@ -78,7 +78,7 @@ class Trials:
             "load": [Command(("load", *load)) for load in loads],
             "unload": [Command(("unload", name)) for name in ("corpus", "rules", "german")],
             "materialize": [Command(("materialize", "s", pairs))],
-            "export": [Command(("export", "s", file)) for file in files],
+            "export": [Command(("export", "--overwrite", "s", file)) for file in files],
             "upgrade": [Command(("db", "upgrade"), start) for start in ("outdated", "template0")],
         }
 
