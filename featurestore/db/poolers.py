@@ -4,14 +4,14 @@ In transaction mode, a pooler lends a server's session to a client for one trans
 outlasts the transaction (SET, a prepared statement, a session lock) would pass to another client.
 """
 
-from contextlib import suppress
-
 import psycopg
 from sqlalchemy import Connection
 
 from featurestore.db.driver import Driver, driver
 
 _POOLED = "featurestore.pooled"
+# Compiling our queries takes longer than running them.
+_NO_JIT = "SET jit = off"
 # The server then notices a client that is gone, stops its statement and frees its locks.
 _DETECT_LOST_CLIENT = (
     "SET client_connection_check_interval = '1s'; SET tcp_keepalives_idle = 60; "
@@ -29,8 +29,10 @@ def set_up_session(session: Driver, info: dict[str, bool], *, ours: bool) -> Non
     if info[_POOLED]:
         session.prepare_threshold = None
     elif ours:
-        with suppress(psycopg.errors.InvalidParameterValue):  # A server on Windows refuses.
-            session.execute(_DETECT_LOST_CLIENT)
+        try:
+            session.execute(f"{_NO_JIT}; {_DETECT_LOST_CLIENT}")
+        except psycopg.errors.InvalidParameterValue:  # A server on Windows cannot detect that.
+            session.execute(_NO_JIT)
     session.autocommit = autocommit
 
 

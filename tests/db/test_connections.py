@@ -211,6 +211,14 @@ def test_a_users_engine_is_borrowed(url):
     engine.dispose()
 
 
+def test_jit_is_off_without_a_change_to_the_database(new_database, monkeypatch):
+    monkeypatch.setenv("PGOPTIONS", "-c jit=on")
+    with new_database() as url, FeatureStore(url) as store:
+        assert scalar(store, "SHOW jit") == "off"
+        altered = "SELECT 1 FROM pg_db_role_setting JOIN pg_database d ON d.oid = setdatabase"
+        assert run(url, f"{altered} WHERE datname = current_database()") == []
+
+
 def test_an_engine_of_another_driver():
     with pytest.raises(FeatureStoreError, match="needs psycopg 3"):
         Database(create_engine("sqlite://"))

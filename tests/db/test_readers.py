@@ -20,6 +20,7 @@ def test_a_reader_sees_all_that_is_there_now_and_later(filled, reader_url):
     assert contents(reader_url) == contents(filled)
     assert faults(reader_url) == []
     assert run(reader_url, "SHOW statement_timeout") == [("7s",)]
+    assert run(reader_url, "SHOW jit") == [("off",)]
     with FeatureStore(filled) as store:
         store.materialize("next", [("dogs", "cats")])
     with FeatureStore(reader_url) as store:

@@ -94,6 +94,7 @@ def _make_login(connection: Driver, role: str, password: str, timeout: int, rese
         "ALTER ROLE {role} SET statement_timeout = {timeout}; "
         # An abandoned transaction would hold up upgrades and the dropping of sets.
         "ALTER ROLE {role} SET idle_in_transaction_session_timeout = {timeout}; "
+        "ALTER ROLE {role} SET jit = off; "
         "ALTER ROLE {role} SET default_transaction_read_only = on"
     )
     connection.execute(

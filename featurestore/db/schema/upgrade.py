@@ -5,7 +5,6 @@ from alembic.config import Config
 from sqlalchemy import Connection, text
 from sqlalchemy.exc import DBAPIError
 
-from featurestore.db.driver import driver
 from featurestore.db.locks import Lock, giving_way, hold
 from featurestore.db.schema.definitions import apply_definitions
 from featurestore.db.schema.state import (
@@ -50,7 +49,6 @@ def upgrade(connection: Connection, *, force: bool = True) -> str | None:
             giving_way(connection, lambda: _apply(connection))
         else:
             _apply_beside_users_objects(connection)
-            _turn_off_jit(connection)
     return state[0] if state else None
 
 
@@ -130,19 +128,6 @@ def _apply_beside_users_objects(connection: Connection) -> None:
         raise _name_taken(str(error.orig).split("\n")[0]) from error
     if replaced := before - set(connection.execute(_REPLACEABLE)):
         raise _name_taken(f"{min(replaced)[0]} already exists")
-
-
-def _turn_off_jit(connection: Connection) -> None:
-    """Compiling a join to features.pair takes seconds, far longer than running it."""
-    statement = connection.scalar(
-        text(
-            "SELECT format('ALTER DATABASE %I SET jit = off', datname) "
-            "FROM pg_database, pg_settings WHERE datname = current_database() "
-            "AND pg_has_role(datdba, 'USAGE') AND name = 'jit' AND source = 'default'"
-        )
-    )
-    if statement:
-        driver(connection).execute(statement)
 
 
 def _name_taken(cause: str) -> FeatureStoreError:
