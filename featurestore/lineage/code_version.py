@@ -12,6 +12,7 @@ import re
 import site
 import sys
 import sysconfig
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -23,13 +24,16 @@ from importlib.util import find_spec
 from numbers import Number
 from pathlib import Path, PurePath
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, TypeAlias
 
 from featurestore.lineage.source_text import Usage, source_text
 
-# A collection with more items is hashed again only when it is replaced or changes size.
+# A collection with more items, nested ones included, is hashed again only when it is replaced or
+# changes size. Each group keeps those that its last walk met, and the usage that followed each.
 _LARGE = 10_000
-_large_hashes: dict[int, tuple[object, int, str]] = {}
+_Hashes: TypeAlias = dict[tuple[int, int, str], tuple[object, str, Usage]]
+_large_hashes: dict[int, _Hashes] = {}
+_MAX_DEPTH = 60
 _FILE_NAME = re.compile(r"[^\n\0]{1,1000}\.\w{1,10}")
 
 
@@ -48,19 +52,31 @@ def queries_in(function: Callable[..., Any]) -> str | None:
 def _follow(function: Callable[..., Any]) -> "tuple[str, _Walk]":
     """Walk until no more code is found, since a helper may show that a constant is a cache."""
     usage = Usage()
+    hashes: _Hashes = {}
     while True:
-        walk = _Walk(usage, function)
+        walk = _Walk(usage, function, _large_hashes.get(id(function), {}), hashes)
         description = walk.describe(function)
         if walk.usage == usage:
-            return description, walk
+            break
         usage = walk.usage
+    with suppress(TypeError):  # Some callables allow no weak reference.
+        if id(function) not in _large_hashes:
+            weakref.finalize(function, _large_hashes.pop, id(function), None)
+        _large_hashes[id(function)] = hashes
+    return description + walk.joined_files(), walk
 
 
 class _Walk:
     """Describes values as text. The empty text stands for one that is not followed."""
 
-    def __init__(self, usage: Usage, root: object) -> None:
+    def __init__(self, usage: Usage, root: Any, earlier: _Hashes, hashes: _Hashes) -> None:
         self.usage, self._root = usage, root
+        self._earlier, self._hashes = earlier, hashes
+        self._root_file = getattr(
+            getattr(inspect.unwrap(root), "__code__", None), "co_filename", ""
+        )
+        self._depth = self._open_collections = self._items_seen = 0
+        self._folders: set[str] = set()
         self.strings: set[str] = set()
         # By id. Each value is kept, so that its id is not used again.
         self._seen: dict[int, tuple[object, str]] = {}
@@ -80,13 +96,23 @@ class _Walk:
             return ""
         if id(value) not in self._seen:
             self._seen[id(value)] = value, "cycle"
-            description = self._object(value)
+            self._depth += 1
+            description = self._object(value) if self._depth <= _MAX_DEPTH else ""
+            self._depth -= 1
             self._seen[id(value)] = value, description and _hash(description)
         return self._seen[id(value)][1]
 
+    def joined_files(self) -> str:
+        """The files that the code names by a folder and a name, as in DATA / "words.txt"."""
+        names = [name for name in self.strings if _FILE_NAME.fullmatch(name)]
+        paths = [os.path.join(folder, name) for folder in self._folders for name in names]
+        return repr(sorted({self._content(path) for path in paths} - {""}))
+
     def _object(self, value: Any) -> str:
         if isinstance(value, FunctionType) and (
-            value is self._root or _is_users_file(value.__code__.co_filename)
+            value is self._root
+            or value.__code__.co_filename == self._root_file
+            or _is_users_file(value.__code__.co_filename)
         ):
             return self._function(value)
         if isinstance(value, ModuleType):
@@ -140,7 +166,8 @@ class _Walk:
                 found = find_spec(module.partition(".")[0])
                 if found and found.has_location and _is_users_file(str(found.origin)):
                     named[f"import {module}"] = import_module(module)
-        named.pop("__file__", None)
+        if file := named.pop("__file__", None):
+            self._folders.add(os.path.dirname(file))
         named.pop("__name__", None)
         return repr((source.syntax, [self._text(s) for s in source.strings], self._named(named)))
 
@@ -173,13 +200,21 @@ class _Walk:
 
     def _collection(self, value: Any) -> str:
         size = int(getattr(value, "size", None) or 0) if hasattr(value, "shape") else len(value)
-        if size <= _LARGE:
-            return self._items(value)
-        if _large_hashes.get(id(value), (None, 0))[1] != size:
-            if len(_large_hashes) >= 16:
-                del _large_hashes[next(iter(_large_hashes))]
-            _large_hashes[id(value)] = value, size, _hash(self._items(value))
-        return _large_hashes[id(value)][2]
+        key = id(value), size, self.usage.digest
+        if key not in self._earlier:
+            before = self._items_seen
+            self._open_collections += 1
+            description = _hash(self._items(value))
+            self._open_collections -= 1
+            self._items_seen += size
+            if self._items_seen - before <= _LARGE:
+                return description
+            self._items_seen = before
+            self._hashes[key] = value, description, self.usage
+        else:
+            self._hashes[key] = self._earlier[key]
+        _, description, self.usage = self._hashes[key]
+        return description
 
     def _items(self, value: Any) -> str:
         def item(one: Any) -> str:
@@ -213,18 +248,27 @@ class _Walk:
     def _text(self, value: str | PurePath) -> str:
         """A data file is known by its content, so that a project can be moved."""
         text = str(value)
-        self.strings.add(text)
+        if not self._open_collections:
+            self.strings.add(text)
         if isinstance(value, PurePath) or _FILE_NAME.fullmatch(text) or os.path.isabs(text):
-            if os.path.isfile(text) and not self.usage.writes_files:
-                with suppress(OSError):
-                    status = os.stat(text)
-                    return _file_hash(os.path.abspath(text), status.st_size, status.st_ctime_ns)
+            if content := self._content(text):
+                return content
+            if not self._open_collections and len(text) > 1 and os.path.isdir(text):
+                self._folders.add(text)
             if os.path.isabs(text) and len(text) > 1 and os.path.isdir(text):
                 return ""
             if os.path.isabs(text) and os.path.isdir(os.path.dirname(text)):
                 return repr(os.path.basename(text))
         # Alternatives in a pattern may also come from a set.
         return repr(sorted(re.split(r"(\(\?:|[|()])", text)) if "|" in text else text)
+
+    def _content(self, path: str) -> str:
+        # Code that writes files may be naming its own log or cache.
+        if os.path.isfile(path) and not self.usage.writes_files:
+            with suppress(OSError):
+                status = os.stat(path)
+                return _file_hash(os.path.abspath(path), status.st_size, status.st_ctime_ns)
+        return ""
 
 
 def _hash(text: str) -> str:
@@ -240,10 +284,10 @@ def _file_hash(path: str, size: int, changed: int) -> str:
 @cache
 def _is_users_file(file: str) -> bool:
     libraries = [
-        *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
+        *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
         *site.getsitepackages(),
     ]
-    folders = [*libraries, site.getusersitepackages(), Path(__file__).parents[1]]
+    folders: list[str | Path] = [*libraries, site.getusersitepackages(), Path(__file__).parents[1]]
     return not file.startswith("<frozen") and not any(map(Path(file).is_relative_to, folders))
 
 

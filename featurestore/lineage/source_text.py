@@ -4,8 +4,8 @@ import ast
 import linecache
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import astuple, dataclass, field, fields
+from functools import cached_property, lru_cache
 from types import CodeType
 from typing import TypeAlias
 
@@ -35,7 +35,13 @@ class Usage:
     writes_files: bool = False
 
     def __or__(self, other: "Usage") -> "Usage":
-        return Usage(**{name: value | getattr(other, name) for name, value in vars(self).items()})
+        names = [field.name for field in fields(self)]
+        return Usage(**{name: getattr(self, name) | getattr(other, name) for name in names})
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for equal usages. Read it only once the usage is complete."""
+        return repr([sorted(v) if isinstance(v, set) else v for v in astuple(self)])
 
     def may_mutate(self, name: str) -> bool:
         return name in self.mutated or (self.mutates_aliases and name in self.passed)
@@ -146,12 +152,12 @@ def _dump(node: object) -> str:
         return f"[{','.join(map(_dump, node))}]"
     if not isinstance(node, ast.AST):
         return repr(node)
-    fields = [
+    parts = [
         f"{name}={_dump(value)}"
         for name, value in ast.iter_fields(node)
         if name not in _IGNORED and value is not None and value != []
     ]
-    return f"{type(node).__name__}({','.join(fields)})"
+    return f"{type(node).__name__}({','.join(parts)})"
 
 
 def _holder(node: ast.AST) -> str:

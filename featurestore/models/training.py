@@ -28,7 +28,9 @@ class SetVersion(Base):
     summary: Mapped[dict[str, Any]] = mapped_column(
         doc="Its rows by split, what its splits share, and its pairs with conflicting labels."
     )
-    notes: Mapped[list[str]] = mapped_column(doc="What its maker was told, such as NULL groups.")
+    notes: Mapped[list[str]] = mapped_column(
+        doc="Notes shown when it was made, such as NULL groups."
+    )
 
     sources: Mapped[list["SetSource"]] = relationship(
         order_by="SetSource.name", passive_deletes=True
@@ -44,7 +46,7 @@ class SetVersion(Base):
 
 
 class VersionCounter(Base):
-    """The versions given out under a name. It outlives them, so that no number is used twice."""
+    """The highest version of each name. It is kept after a drop, so no number is used twice."""
 
     __tablename__ = "version_counters"
 

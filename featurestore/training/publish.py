@@ -69,9 +69,9 @@ def publish(database: Database, connection: Connection, draft: Draft) -> int:
                 reader, connection, draft.build, draft.selection, draft.row_count
             )
         draft = replace(draft, evidence=found)
-    with ThreadPoolExecutor(2) as beside, connection.begin():
-        summaries = beside.submit(_summarize, database, draft)
-        vocabulary = beside.submit(_choose_vocabulary, database, draft)
+    with ThreadPoolExecutor(2) as pool, connection.begin():
+        summaries = pool.submit(_summarize, database, draft)
+        vocabulary = pool.submit(_choose_vocabulary, database, draft)
         hold(connection, Lock.SETS)
         tune_for_batches(connection)
         relations.check_free(connection, draft.name)
@@ -91,7 +91,7 @@ def publish(database: Database, connection: Connection, draft: Draft) -> int:
         relations.create_version_views(connection, set_id, draft.name, version, columns)
         if padding := relations.point_at(connection, set_id, draft.name, version):
             note = (
-                f"Other objects rest on training.{draft.name}, so it keeps {len(padding)} earlier "
+                f"Other objects depend on training.{draft.name}, so it keeps {len(padding)} old "
                 f"columns as NULL. training.{draft.name}_v{version} has only this version's."
             )
             change = update(SetVersion).filter_by(id=set_id).values(notes=[*draft.notes, note])
@@ -109,7 +109,7 @@ CREATE TRIGGER immutable BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON {table
 """
 
 # The lock on sets makes this the only writer of paths, so ON CONFLICT and its cost are not needed.
-# Locking the sources waits out an unload, whose paths must not come back.
+# Locking the sources waits for any unload to finish, so that its paths stay deleted.
 _KEEP_PATHS = """
 WITH missing AS MATERIALIZED (
     SELECT DISTINCT ON (phrase_x, phrase_y)
@@ -127,7 +127,7 @@ WHERE source_id <> ALL(kept)
   AND source_id = ANY(ARRAY(SELECT id FROM store.sources WHERE kind = 'corpus' FOR KEY SHARE))
 """
 
-# In key order, which is the index's cheapest. A key has room for 2,600 bytes.
+# Inserting in key order is fastest. An index key holds at most 2,600 bytes.
 _KEEP_PAIRS = """
 INSERT INTO store.pairs (x, y, tags_x, tags_y)
 SELECT phrase_x COLLATE "C", phrase_y COLLATE "C",

@@ -66,7 +66,7 @@ def point_at(connection: Connection, set_id: int, name: str, version: int) -> li
 
 
 def show_version(connection: Connection, set_id: int, name: str, version: int) -> list[str]:
-    """As `point_at`, for a caller that gives way to readers itself."""
+    """As `point_at`, for a caller that retries with a lock timeout itself."""
     features = stored_columns(connection, name, version)
     layout, replaceable = plan_latest(connection, name, features)
     grants = None if replaceable else _grants(connection, name)
@@ -84,7 +84,7 @@ def plan_latest(
 ) -> tuple[list[Column], bool]:
     """The columns that training.<name> would get, and whether it can be replaced in place.
 
-    PostgreSQL lets a view gain columns only at its end. So a view that others rest on keeps its
+    PostgreSQL lets a view gain columns only at its end. So a view that others depend on keeps its
     order, and a column that they use cannot go.
     """
     wanted, existing = [*LEADING, *features], _view_columns(connection, name)
@@ -125,7 +125,7 @@ def check_free(connection: Connection, name: str) -> None:
 
 
 def drop_views(connection: Connection, view: str) -> None:
-    """Drop a view and its sparse twin, unless something of a user's rests on them."""
+    """Drop a view and its sparse view, unless a user's object depends on them."""
     for name in (view, f"{view}_sparse"):
         for user, _ in connection.execute(text(_USES), {"view": f"training.{name}"}):
             if not user.startswith("a grant"):
@@ -133,7 +133,7 @@ def drop_views(connection: Connection, view: str) -> None:
         _run(connection, [sql.SQL("DROP VIEW IF EXISTS {}").format(_view(name))])
 
 
-# What rests on a view, and on which of its columns. `*` is its row type.
+# What depends on a view, and on which of its columns. `*` is its row type.
 _USES = """
 SELECT replace(pg_describe_object(d.classid, d.objid, 0), 'rule _RETURN on ', ''), a.attname::text
 FROM pg_depend AS d

@@ -74,7 +74,7 @@ def summarize(
     return Summaries(
         pa.table({**keys, "label": [row[1] for row in counts], "pairs": [r[2] for r in counts]}),
         _feature_rows(tallies, keys),
-        _telling_paths(connection, table, label, ranks, counts),
+        _distinctive_paths(connection, table, label, ranks, counts),
     )
 
 
@@ -253,7 +253,7 @@ def _feature_rows(tallies: dict[str, _Tally], keys: dict[str, list[Any]]) -> pa.
 
 
 # Only the training split is read, so that choosing features by this leaks nothing of the test.
-_TELLING_PATHS = """
+_DISTINCTIVE_PATHS = """
 WITH joined AS (
     SELECT label, path, count(*) AS pairs, min(pair) AS example
     FROM (
@@ -278,7 +278,7 @@ WHERE rank <= {kept}
 """
 
 
-def _telling_paths(
+def _distinctive_paths(
     connection: Connection,
     table: sql.Identifier,
     label: sql.Composable,
@@ -286,7 +286,7 @@ def _telling_paths(
     counts: list[tuple[str, str, int]],
 ) -> pa.Table:
     trained = {name: pairs for split, name, pairs in counts if split == "train"}
-    query = sql.SQL(_TELLING_PATHS).format(
+    query = sql.SQL(_DISTINCTIVE_PATHS).format(
         label=label,
         table=table,
         names=list(trained),

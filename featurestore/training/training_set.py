@@ -186,7 +186,7 @@ class TrainingSet:
 
     def compare(self, later: "TrainingSet") -> versions.Comparison:
         """How each feature of another set or version differs from this one's."""
-        with self._database.begin(repeatable=True) as connection:
+        with self._database.begin(repeatable=True) as connection, self._reading_rows(later):
             self._check_exists(connection)
             later._check_exists(connection)
             return versions.compare(connection, self.record, later.record)
@@ -220,18 +220,19 @@ class TrainingSet:
 
     def _check_exists(self, connection: Connection) -> None:
         if connection.scalar(select(SetVersion.id).filter_by(id=self.id)) is None:
-            raise self._dropped()
-
-    def _dropped(self) -> FeatureStoreError:
-        return FeatureStoreError(f"{self.name}_v{self.version} has been dropped.")
+            raise FeatureStoreError(f"{self.name}_v{self.version} has been dropped.")
 
     @contextmanager
-    def _reading_rows(self) -> Iterator[None]:
+    def _reading_rows(self, *others: "TrainingSet") -> Iterator[None]:
         """A drop can commit after a transaction has seen the set's record."""
         try:
             yield
-        except UndefinedTable as error:
-            raise self._dropped() from error
+        except (UndefinedTable, FeatureStoreError) as error:
+            if isinstance(error.__cause__ or error, UndefinedTable):
+                with self._database.begin() as connection:
+                    for version in (self, *others):
+                        version._check_exists(connection)
+            raise
 
     def _read(
         self, columns: Sequence[Column], split: str | None, sparse: bool

@@ -1,12 +1,9 @@
 """The store's features as a scikit-learn transformer."""
 
-import hashlib
-import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from copy import copy
 from dataclasses import replace
-from multiprocessing import current_process
 from typing import Any, Self
 
 import numpy as np
@@ -33,6 +30,7 @@ from featurestore.features.selection import (
 from featurestore.features.vocabulary import fit_vocabulary
 from featurestore.lineage.changes import Lineage, loaded_sources
 from featurestore.lineage.evidence import gather_evidence
+from featurestore.parallel.passwords import seal, unseal
 from featurestore.training.matrix import to_csr
 
 # Fitting computes users' groups for at most this many pairs, to choose a sample from.
@@ -46,6 +44,9 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     the result is a CSR matrix of the dense and then the sparse features; with it off, an array of
     the dense ones. By default it is on unless `set_output` asks for a DataFrame. NULL becomes 0.
     """
+
+    # The Python groups that came in a pickle, which holds no FeatureStore.
+    _carried_groups: Mapping[str, Any] = {}
 
     def __init__(
         self,
@@ -67,7 +68,7 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.allow_stale = allow_stale
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the vocabulary, and note the sources and definitions that the values rest on."""
+        """Learn the vocabulary, and note the sources and definitions that the values depend on."""
         pairs = as_pair_table(X).select(PAIR)
         with self._open() as (read, selection):
             if self.sparse is False:
@@ -102,14 +103,14 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.sparse is not None:
             return self.sparse
         probe = _OutputProbe()
-        vars(probe).update(vars(self))
+        probe.__dict__ = dict(vars(self))
         return isinstance(probe.transform(np.zeros((1, 1))), np.ndarray)
 
     def _vocabulary_in_use(self) -> list[str]:
         return self.vocabulary_ if self._gives_sparse() else []
 
-    def _python_groups(self) -> dict[str, Any]:
-        return getattr(self.store, "python_groups", None) or getattr(self, "_carried_groups", {})
+    def _python_groups(self) -> Mapping[str, Any]:
+        return getattr(self.store, "python_groups", None) or self._carried_groups
 
     @contextmanager
     def _open(self) -> Iterator[tuple[ConsistentRead, Selection]]:
@@ -128,8 +129,7 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         detached.store = None
         twin: Self = BaseEstimator.__sklearn_clone__(detached)
         twin.store = self.store
-        if hasattr(self, "_carried_groups"):
-            vars(twin)["_carried_groups"] = dict(self._carried_groups)
+        twin._carried_groups = dict(self._carried_groups)
         return twin
 
     def __copy__(self) -> Self:
@@ -167,31 +167,19 @@ class _Address:
 
     def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
         public, private = self.url(password=False), self.url(password=True)
-        if private == public:
-            return _restore_url, (public,)
-        nonce = secrets.token_bytes(16)
-        return _unseal_url, (public, nonce, _masked(nonce + str(private).encode(), nonce))
+        return _restore_url, (public, seal(private) if private and private != public else None)
 
     def __deepcopy__(self, memo: object) -> Any:
         return self.store
 
 
-def _restore_url(url: str | None) -> str | None:
-    """Leave it to FEATURESTORE_URL, which may have the password, if that names the same store."""
+def _restore_url(url: str | None, sealed: bytes | None = None) -> str | None:
+    """Without the password, defer to FEATURESTORE_URL if that names the same store."""
+    if sealed and (private := unseal(sealed)):
+        return private
     default = given_url(None)
     same = url and default and make_url(url) == make_url(url_text(default))
     return None if same else url
-
-
-def _masked(data: bytes, nonce: bytes) -> bytes:
-    """Encrypt or decrypt with the random key that a process shares only with its children."""
-    stream = hashlib.shake_256(bytes(current_process().authkey) + nonce).digest(len(data))
-    return bytes(a ^ b for a, b in zip(data, stream, strict=True))
-
-
-def _unseal_url(public: str, nonce: bytes, sealed: bytes) -> str | None:
-    opened = _masked(sealed, nonce)
-    return _restore_url(opened[len(nonce) :].decode() if opened.startswith(nonce) else public)
 
 
 def _lineage(read: ConsistentRead, selection: Selection, pairs: pa.Table) -> Lineage:

@@ -1,5 +1,5 @@
--- A view is always read as it is now, and its rows as they were when the transaction began.
--- So each set's views call this, or an older transaction would see some of a new version's rows.
+-- A transaction sees a view's latest definition, but only the rows that existed when it began.
+-- Each set's views call this, so that an older transaction cannot see part of a new version.
 CREATE OR REPLACE FUNCTION engine.require_set(visible boolean)
 RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN

@@ -1,4 +1,4 @@
--- Whether a user's group still computes what it did: hashes of its SQL and its tables, and a sample.
+-- Whether a user's group still computes what it did: a hash of its SQL and tables, and a sample.
 
 -- A hash of a user's SQL function. The empty search_path keeps its text the same.
 CREATE OR REPLACE FUNCTION engine.function_version(signature text)

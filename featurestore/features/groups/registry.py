@@ -18,13 +18,13 @@ from featurestore.db.schema.catalog import Column, Group, builtin_files, builtin
 from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.features.groups.user_code import blaming, source_file
 from featurestore.lineage.code_version import code_version
+from featurestore.sources.kinds import KINDS
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from featurestore.readers.files import PathLike
 
-SOURCE_KINDS = ("wordnet", "corpus", "frequencies", "ppdb", "translations", "treebank")
 NUMERIC_TYPES = ("boolean", "smallint", "integer", "bigint", "real", "double precision", "numeric")
 _PYTHON_TYPES = {bool: "smallint", int: "bigint", float: "double precision"}
 # A training set's own columns, and the system's.
@@ -125,7 +125,7 @@ def feature_group(
                     f"Declare the column {excerpt(column)} as (bool, int or float, description)."
                 )
             declared.append(Column(column, _PYTHON_TYPES[spec[0]], spec[1]))
-        default_reads = SOURCE_KINDS if _takes_connection(function) else ()
+        default_reads = KINDS if _takes_connection(function) else ()
         group = Group(
             name=name or getattr(function, "__name__", ""),
             description=inspect.getdoc(function) or "",
@@ -186,7 +186,7 @@ def describe_sql_group(
             description=found.comment,
             columns=tuple(columns),
             version=found.version,
-            reads=tuple(SOURCE_KINDS if reads is None else reads),
+            reads=tuple(KINDS if reads is None else reads),
             function=found.signature,
         )
     )
@@ -268,9 +268,9 @@ def _checked(group: Group) -> Group:
             raise FeatureStoreError(
                 f"Every training set has a column {column.name!r}. Rename yours."
             )
-    if unknown := set(group.reads) - set(SOURCE_KINDS):
+    if unknown := set(group.reads) - set(KINDS):
         raise FeatureStoreError(
-            f"{excerpt(min(unknown))} is no kind of source. The kinds: {', '.join(SOURCE_KINDS)}."
+            f"{excerpt(min(unknown))} is no kind of source. The kinds: {', '.join(KINDS)}."
         )
     return group
 
