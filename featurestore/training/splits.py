@@ -30,6 +30,7 @@ class SplitSummary:
     # Rows by split.
     rows: dict[str, int]
     # Distinct pairs, and distinct words, that two splits both have, under keys like "train/test".
+    # A pair and its reverse count as one.
     shared_pairs: dict[str, int]
     shared_words: dict[str, int]
     # Distinct pairs that have more than one label, and the first few of them.
@@ -58,9 +59,9 @@ def assign_splits(
 ) -> pa.Table:
     """The same rows in the same order, with a new `split` column.
 
-    `random` and `stratified` (by label) keep the copies of a pair together. `lexical` lets no word
-    into two splits (Levy et al. 2015): rows that would straddle two get the split `unused`, and
-    the fractions are those of the other rows.
+    Every method keeps a pair together with its copies and its reverse. `stratified` splits each
+    label by the fractions. `lexical` lets no word into two splits (Levy et al. 2015): rows that
+    would straddle two get the split `unused`, and the fractions are those of the other rows.
     """
     if method not in METHODS:
         raise FeatureStoreError(f"Split by random, stratified or lexical, not {excerpt(method)}.")
@@ -98,11 +99,12 @@ def check_splits(table: pa.Table) -> SplitSummary:
     counts = np.bincount(codes, minlength=len(names))
     phrases = _number_phrases(table)
     pairs, distinct = _number_pairs(phrases)
+    groups = pair_groups(phrases.x, phrases.y)
     has_pair, has_word = {}, {}
     for code, name in enumerate(SPLITS):
         if counts[code]:
             rows = codes == code
-            has_pair[name] = _marks(len(distinct), pairs[rows])
+            has_pair[name] = _marks(len(distinct), groups[rows])
             has_form = _marks(len(phrases.forms), np.append(phrases.x[rows], phrases.y[rows]))
             words = phrases.words[np.repeat(has_form, np.diff(phrases.offsets))]
             has_word[name] = _marks(phrases.word_count, words)
@@ -120,6 +122,15 @@ def check_splits(table: pa.Table) -> SplitSummary:
         conflicting_pairs=len(conflicts),
         conflict_examples=[[phrases.forms[x], phrases.forms[y]] for x, y in examples],
     )
+
+
+def pair_groups(x: Integers, y: Integers) -> Integers:
+    """Number the rows from 0, so that a pair, its copies and its reverse get one number.
+
+    `x` and `y` number the sides' normal forms.
+    """
+    low, high = np.minimum(x, y), np.maximum(x, y)
+    return _number(pa.array(low * (high.max(initial=0) + 1) + high))[0]
 
 
 def _marks(size: int, positions: Integers) -> NDArray[np.bool_]:
@@ -171,8 +182,8 @@ def _cut(places: Floats, shares: Floats) -> Integers:
 def _split_pairs(
     phrases: _Phrases, strata: Integers, shares: Floats, random: np.random.RandomState
 ) -> Integers:
-    """Line up each stratum's distinct pairs at random, and cut the line by rows."""
-    pairs, _ = _number_pairs(phrases)
+    """Shuffle each stratum's groups of pairs, and cut that order by numbers of rows."""
+    pairs = pair_groups(phrases.x, phrases.y)
     _, first_rows, sizes = np.unique(pairs, return_index=True, return_counts=True)
     stratum = strata[first_rows]
     order = np.lexsort((random.random_sample(len(sizes)), stratum))
@@ -184,7 +195,7 @@ def _split_pairs(
 
 
 def _split_words(phrases: _Phrases, shares: Floats, random: np.random.RandomState) -> Integers:
-    """Line up the words, and move the two cuts until the rows that survive have the fractions."""
+    """Shuffle the words, and move the two cuts until the usable rows have the fractions."""
     places = _line_up_words(phrases, random)[phrases.words]
     lowest = np.minimum.reduceat(places, phrases.offsets[:-1])
     highest = np.maximum.reduceat(places, phrases.offsets[:-1])

@@ -104,3 +104,17 @@ def test_the_summary_finds_leaks_and_conflicts():
 
 def test_no_rows():
     assert check_splits(assign_splits(as_pair_table([]), "random")).rows == {}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_pair_stays_with_its_copies_and_its_reverse(method):
+    pairs = [(f"a{n}", f"b{n}") for n in range(100)]
+    rows = [(x, y, "forward") for x, y in pairs] + [(y.upper(), x, "reverse") for x, y in pairs]
+    splits = assign_splits(as_pair_table(rows), method)["split"].to_pylist()
+    assert splits[:100] == splits[100:]
+    assert shares(splits) == pytest.approx(FRACTIONS, abs=0.011)
+
+
+def test_the_summary_counts_a_reversed_pair_as_shared():
+    rows = {"x": ["hot", "Cold"], "y": ["cold", "hot"], "split": ["train", "test"]}
+    assert check_splits(as_pair_table(rows)).shared_pairs == {"train/test": 1}
