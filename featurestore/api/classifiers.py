@@ -1,6 +1,7 @@
 """The facade's methods for classifiers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from featurestore.api.training import TrainingMethods
@@ -10,10 +11,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from featurestore.classifier.explanation import Explanation
-    from featurestore.classifier.model import Model
+    from featurestore.classifier.model import Model, OnError
     from featurestore.classifier.registry import Listing
     from featurestore.readers.files import PathLike
     from featurestore.training.training_set import TrainingSet
+
+_MODELS_IN_MEMORY = 4
 
 
 class LearningMethods(TrainingMethods):
@@ -25,6 +28,7 @@ class LearningMethods(TrainingMethods):
         *,
         kind: str = "ensemble",
         name: str | None = None,
+        graded: bool | None = None,
         seed: int = 0,
         without: Names = None,
         encoder: "PathLike | None" = None,
@@ -36,36 +40,78 @@ class LearningMethods(TrainingMethods):
         A `linear` model reads the set's features, and an `ensemble` the further groups as well.
         `without` names groups to leave out. `encoder` is a hub name or a folder. `ablation` is
         retrain (a linear model's default), shuffle (an ensemble's) or none.
+
+        With `graded`, the labels are numbers to predict, such as ratings. Labels that look like
+        ratings are refused unless `graded` is given: False makes them classes.
         """
-        from featurestore.classifier.model import Model
         from featurestore.classifier.planning import Options
         from featurestore.classifier.training import train
 
-        options = Options.checked(kind, seed, without, encoder, ablation)
+        options = Options.checked(kind, seed, without, encoder, ablation, graded)
         if isinstance(training_set, str):
             training_set = self.training_set(training_set)
         model_id = train(self.database, self.python_groups, training_set, name, options, progress)
-        return Model(self.database, self.python_groups, model_id)
+        return self._model_by_id(model_id)
 
     def model(self, name: str) -> "Model":
         """A model's latest version, or the one that a name like bless_v2 gives."""
         from featurestore.classifier import registry
-        from featurestore.classifier.model import Model
 
         with self.database.begin() as connection:
             model_id = registry.find(connection, name)
-        return Model(self.database, self.python_groups, model_id)
+        return self._model_by_id(model_id)
 
     def models(self) -> "list[Listing]":
         """Every version of every model, with the reasons why it is stale."""
         from featurestore.classifier import registry
 
         with self.database.begin() as connection:
-            return registry.list_models(connection)
+            return registry.list_models(connection, self.python_groups)
 
-    def predict(self, model: str, pairs: Any, *, allow_stale: bool = False) -> "pd.DataFrame":
-        """A model's label and probabilities for each pair: see `Model.predict`."""
-        return self.model(model).predict(pairs, allow_stale=allow_stale)
+    def predict(
+        self, model: str, pairs: Any, *, allow_stale: bool = False, errors: "OnError" = "raise"
+    ) -> "pd.DataFrame":
+        """A model's label and probabilities, or its score, for each pair: see `Model.predict`."""
+        return self.model(model).predict(pairs, allow_stale=allow_stale, errors=errors)
+
+    def evaluate(
+        self,
+        model: str,
+        pairs: Any,
+        *,
+        label_map: Mapping[Any, Any] | None = None,
+        allow_stale: bool = False,
+        **file_options: Any,
+    ) -> dict[str, Any]:
+        """A model's scores on a file's or an object's labelled pairs: see `Model.evaluate`."""
+        found = self.model(model)
+        return found.evaluate(pairs, label_map=label_map, allow_stale=allow_stale, **file_options)
+
+    def compare_models(
+        self,
+        a: str,
+        b: str,
+        pairs: Any = None,
+        *,
+        label_map: Mapping[Any, Any] | None = None,
+        allow_stale: bool = False,
+        **file_options: Any,
+    ) -> dict[str, Any]:
+        """Two models' scores on the same labelled pairs, as plain values.
+
+        Without `pairs`, this compares the predictions stored at training, on the test pairs that
+        both models have. The result has the scores `a` and `b`, their `difference` (b minus a),
+        its 95% `interval`, and the `disagreements`. `new_pairs` and `new_words` repeat the figures
+        for the pairs that were new to both models. The keywords are those of `Model.evaluate`.
+        """
+        from featurestore.classifier.comparison import compare
+        from featurestore.classifier.predictions import read_pairs
+
+        models = self.model(a), self.model(b)
+        given = None
+        if pairs is not None:
+            given = read_pairs(self.database, pairs, wants_labels=True, **file_options)
+        return compare(self.database, *models, given, label_map, allow_stale)
 
     def explain(
         self,
@@ -87,3 +133,10 @@ class LearningMethods(TrainingMethods):
 
         with self.database.begin() as connection:
             return registry.drop(connection, name, all_versions)
+
+    @cached_property
+    def _model_by_id(self) -> "Callable[[int], Model]":
+        """A version never changes and its id is never reused, so recent ones stay in memory."""
+        from featurestore.classifier.model import Model
+
+        return lru_cache(_MODELS_IN_MEMORY)(partial(Model, self.database, self.python_groups))

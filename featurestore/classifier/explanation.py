@@ -1,18 +1,15 @@
 """Why a model gave a pair its label."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from sqlalchemy import Connection, text
 
-from featurestore.classifier.estimators.ensemble import Ensemble
-from featurestore.classifier.estimators.examples import Array, Examples
-from featurestore.classifier.estimators.linear import Linear, design
-from featurestore.classifier.inputs import Inputs, sparse_owner
-from featurestore.classifier.storage import Classifier
+from featurestore.classifier.estimators.examples import Examples
+from featurestore.classifier.inputs import sparse_owner
+from featurestore.classifier.storage import Fitted
 
 _PATHS = 10
 _SENTENCES = 2
@@ -26,7 +23,10 @@ _PATHS_QUERY = """
 
 
 class Reason(NamedTuple):
-    """`effect` is what the feature adds to the log odds of the verdict against the runner-up."""
+    """`effect` is what the feature adds to the predicted label's log odds against the runner-up.
+
+    For a graded model, it is what the feature adds to the score.
+    """
 
     feature: str
     group: str
@@ -42,38 +42,38 @@ class Path(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation:
-    """Probabilities come likeliest first, and reasons by the size of their effect."""
+    """Probabilities come likeliest first, and reasons by the size of their effect.
 
-    predicted: str
-    runner_up: str
+    A graded model gives a `score`, and no labels or probabilities.
+    """
+
+    predicted: str | None
+    runner_up: str | None
     probabilities: dict[str, float]
     reasons: list[Reason]
     paths: list[Path]
+    score: float | None
 
 
 def explain(
     connection: Connection,
-    classifier: Classifier,
-    inputs: Inputs,
+    fitted: Fitted,
     labels: Sequence[str],
     example: Examples,
     top: int,
 ) -> Explanation:
-    chances = classifier.probabilities(example)[0]
-    order = np.argsort(-chances, kind="stable")
+    inputs, outputs = fitted.inputs, fitted.estimator.predict(example)[0]
+    order = np.argsort(-outputs, kind="stable")
+    contrast = np.zeros(len(outputs))
+    contrast[order[:2]] = (1, -1) if labels else 1
     present = example.sparse.indices
     names = [*inputs.columns, *(inputs.vocabulary[place] for place in present)]
     groups = [group for group, columns in inputs.groups.items() for _ in columns]
     groups += map(sparse_owner, names[len(groups) :])
     values = [None if np.isnan(v) else float(v) for v in (*example.dense[0], *example.sparse.data)]
-    wholes: list[Reason] = []
-    if isinstance(classifier, Linear):
-        margins = classifier.weights[:, order[0]] - classifier.weights[:, order[1]]
-        places = [*range(len(inputs.columns)), *(len(inputs.columns) + present)]
-        effects = (design(example).toarray()[0] * margins)[places]
-    else:
-        effects, wholes = _by_occlusion(classifier, example, order[:2])
-    reasons = [*map(Reason, names, groups, values, effects.tolist()), *wholes]
+    effects = fitted.estimator.effects(example, contrast)
+    reasons = [*map(Reason, names, groups, values, effects.features.tolist())]
+    reasons += [Reason(*key, None, effect) for key, effect in effects.others.items()]
     reasons = [reason for reason in reasons if abs(reason.effect) > 1e-5]
     reasons = sorted(reasons, key=lambda reason: -abs(reason.effect))[: max(top, 0)]
     arguments = {
@@ -84,42 +84,8 @@ def explain(
         "shown": _SENTENCES,
     }
     found = connection.execute(text(_PATHS_QUERY), arguments) if "pattern" in inputs.groups else ()
-    return Explanation(
-        predicted=labels[order[0]],
-        runner_up=labels[order[1]],
-        probabilities={labels[place]: float(chances[place]) for place in order},
-        reasons=reasons,
-        paths=[Path(*row) for row in found],
-    )
-
-
-def _by_occlusion(model: Ensemble, example: Examples, rivals: Array) -> tuple[Array, list[Reason]]:
-    """The log odds that are lost when one input at a time takes its usual value in training."""
-
-    def log_odds(examples: Examples, table: Array) -> Array:
-        logs = np.log(np.maximum(model.judge(examples, table)[:, rivals], 1e-300))
-        return np.asarray(logs[:, 0] - logs[:, 1])
-
-    table, usual = model.tabulate(example), model.panel.scaling.medians
-    whole = log_odds(example, table)[0]
-    width, count = example.dense.shape[1], example.sparse.nnz
-    variants = example.take(np.zeros(width + count, int))
-    dense, matrix = variants.dense.copy(), sparse.lil_array(variants.sparse)
-    np.fill_diagonal(dense, usual[:width])
-    for row, place in enumerate(example.sparse.indices, width):
-        matrix[row, place] = 0
-    variants = replace(variants, dense=dense, sparse=matrix.tocsr())
-    effects = whole - log_odds(variants, model.tabulate(variants))
-
-    graph_start = width + model.ridge.weights.shape[1]
-    unconnected = np.hstack([table[:, :graph_start], usual[np.newaxis, graph_start:]])
-    average = np.broadcast_to(model.space.centre, example.embeddings.shape)
-    hidden = {
-        ("training labels around the sides", "training"): (example, unconnected),
-        ("the sides' embeddings", "embedding"): (replace(example, embeddings=average), table),
-        ("the sides' senses", "taxonomy"): (replace(example, senses=0 * example.senses), table),
-    }
-    return effects, [
-        Reason(name, group, None, float(whole - log_odds(*variant)[0]))
-        for (name, group), variant in hidden.items()
-    ]
+    paths = [Path(*row) for row in found]
+    if not labels:
+        return Explanation(None, None, {}, reasons, paths, float(outputs[0]))
+    probabilities = {labels[place]: float(outputs[place]) for place in order}
+    return Explanation(labels[order[0]], labels[order[1]], probabilities, reasons, paths, None)

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from featurestore.classifier.estimators.examples import Array, Examples
 from featurestore.classifier.senses import sense_vectors
 from featurestore.db.consistent_reads import ConsistentRead
+from featurestore.db.schema.catalog import sparse_owners
 from featurestore.errors import FeatureStoreError
 from featurestore.features import retrieval
 from featurestore.features.groups.embeddings import Vectors, similarities
@@ -20,12 +21,10 @@ from featurestore.features.selection import Selection, choose
 from featurestore.text import normalize
 from featurestore.training.matrix import to_csr
 
-# The start of a sparse feature's name tells its group.
-_SPARSE_OWNERS = {"words": "lexical", "tags": "lexical", "path": "pattern", "trans": "translation"}
-
 
 def sparse_owner(name: str) -> str:
-    return _SPARSE_OWNERS[name.partition("=")[0].partition("_")[0]]
+    """A sparse feature's group, which the start of its name tells."""
+    return sparse_owners()[name.partition("=")[0]]
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Inputs:
     def selection(
         self, connection: Connection, python_groups: Mapping[str, PythonGroup], names: Sequence[str]
     ) -> Selection:
-        """The definitions, as they are now, of the model's columns in the groups named."""
+        """The current definitions of the model's columns in the named groups."""
         whole = choose(connection, python_groups, names, None, self.min_context_count)
         defined = {column.name: column for column in whole.columns}
         wanted = [column for name in names for column in self.groups[name]]
@@ -123,7 +122,7 @@ class Inputs:
         )
 
     def shuffled(self, examples: Examples, group: str, seed: int) -> Examples:
-        """The examples, each with another's values for one group."""
+        """The examples, with one group's values shuffled among the pairs."""
         random = np.random.default_rng(seed)
         others = random.permutation(len(examples))
         dense, owned = self._masks(group)

@@ -1,27 +1,30 @@
-"""A trained classifier: its report, its lineage, and its verdicts on new pairs."""
+"""A trained model: its report, its lineage, and its predictions for new pairs."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
+from copy import deepcopy
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow as pa
-from sqlalchemy import Connection, delete, func, select, text
+from sqlalchemy import Connection, func, select, text
 from sqlalchemy.orm import selectinload
 
-from featurestore.classifier import explanation, registry, storage
-from featurestore.classifier.estimators.examples import Examples
-from featurestore.classifier.inputs import Inputs
+from featurestore.classifier import evaluation, explanation, predictions, storage
+from featurestore.classifier.estimators.examples import Array, Examples, unpack_texts
+from featurestore.classifier.predictions import Progress
 from featurestore.db.consistent_reads import ConsistentRead, consistent_read
 from featurestore.db.database import Database
 from featurestore.db.names import check_name
-from featurestore.errors import FeatureStoreError
+from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.features.groups.embeddings import Vectors, open_encoder
 from featurestore.features.groups.registry import PythonGroup
 from featurestore.features.pair_input import as_pair_table
 from featurestore.features.query import check_lengths
-from featurestore.features.retrieval import to_frame
+from featurestore.features.retrieval import row_place
+from featurestore.features.selection import Selection
+from featurestore.lineage.changes import Lineage
 from featurestore.models import ModelVersion, Prediction
 from featurestore.text import MAX_PHRASE_LENGTH
 from featurestore.training import inputs as pair_inputs
@@ -31,17 +34,22 @@ if TYPE_CHECKING:
 
 _PAIRS_AT_ONCE = 16_384
 _SPLITS = ("val", "test")
-Progress = Callable[[int, int], None] | None
+OnError = Literal["raise", "report"]
 
 
 class Model:
-    """An immutable version of a classifier. `FeatureStore.model` finds one by name."""
+    """An immutable version of a model. `FeatureStore.model` finds one by name."""
 
     def __init__(
         self, database: Database, python_groups: Mapping[str, PythonGroup], model_id: int
     ) -> None:
         self._database, self._python_groups = database, python_groups
-        parts = (ModelVersion.scores, ModelVersion.confusions, ModelVersion.ablations)
+        parts = (
+            ModelVersion.subset_scores,
+            ModelVersion.scores,
+            ModelVersion.confusions,
+            ModelVersion.ablations,
+        )
         query = select(ModelVersion).filter_by(id=model_id).options(*map(selectinload, parts))
         with database.session() as session:
             record = session.scalar(query)
@@ -50,80 +58,135 @@ class Model:
         self.record: ModelVersion = record
         self.id, self.name, self.version = model_id, record.name, record.version
         self.kind, self.labels, self.notes = record.kind, list(record.labels), list(record.notes)
+        self.full_name = f"{self.name}_v{self.version}"
+        self.graded = not self.labels
+        self._made_from = Lineage(record.groups, record.sources)
 
     def __repr__(self) -> str:
-        return f"<Model {self.name} v{self.version}: {self.kind}, {len(self.labels)} classes>"
+        predicts = "graded" if self.graded else f"{len(self.labels)} classes"
+        return f"<Model {self.name} v{self.version}: {self.kind}, {predicts}>"
 
     def weighted_f1(self, split: str = "test") -> float | None:
-        """None if the model was not measured on that split."""
-        scores = [score for score in self.record.scores if score.split == split]
-        total = sum(score.support for score in scores)
-        return sum(score.f1 * score.support for score in scores) / total if total else None
+        """None if the model is graded, or was not measured on that split."""
+        return None if self.graded else self._score(split)
+
+    def spearman(self, split: str = "test") -> float | None:
+        """A graded model's rank correlation with the ratings. None if it was not measured."""
+        return self._score(split) if self.graded else None
 
     def report(self) -> dict[str, Any]:
         """Scores, confusions, ablations and lineage, as plain values."""
-        record = self.record
-        measured = [s for s in ("holdout", *_SPLITS) if self.weighted_f1(s) is not None]
-        return {
-            "name": self.name,
-            "version": self.version,
-            "kind": self.kind,
-            "labels": self.labels,
-            **{f"{split}_weighted_f1": self.weighted_f1(split) for split in _SPLITS},
-            "splits": {split: self._split_report(split) for split in measured},
-            "notes": self.notes,
-            "created_at": record.created_at.isoformat(),
-            "settings": record.settings,
-            "groups": [{"name": g["name"], "version": g["version"]} for g in record.groups],
-            "sources": record.sources,
-            "training_set": record.set_lineage,
-        }
+        record, metric = self.record, evaluation.metric_name(self.graded)
+        scored = {row.split for row in record.subset_scores}
+        measured = [split for split in ("holdout", *_SPLITS) if split in scored]
+        return deepcopy(
+            {
+                "name": self.name,
+                "version": self.version,
+                "kind": self.kind,
+                "labels": self.labels,
+                "metric": metric,
+                **{f"{split}_{metric}": self._score(split) for split in _SPLITS},
+                "splits": {split: self._split_report(split) for split in measured},
+                "notes": self.notes,
+                "created_at": record.created_at.isoformat(),
+                "settings": record.settings,
+                "groups": [{"name": g["name"], "version": g["version"]} for g in record.groups],
+                "sources": record.sources,
+                "training_set": record.set_lineage,
+            }
+        )
 
     def stale_because(self) -> list[str]:
         """How the sources and definitions that it reads have changed. Empty if none has."""
         with self._database.begin() as connection:
-            return registry.stale_because(connection, self.id)
+            return self._made_from.stale_because(connection, self._python_groups)
 
-    def predict(self, pairs: Any, *, allow_stale: bool = False) -> "pd.DataFrame":
+    def training_pairs(self) -> list[tuple[str, str]]:
+        """The distinct pairs that it learned from, in normal form. Empty if they are not known."""
+        sides = unpack_texts(self._fitted.training_sides)
+        return list(zip(sides[::2], sides[1::2], strict=True))
+
+    def predict(
+        self, pairs: Any, *, allow_stale: bool = False, errors: OnError = "raise"
+    ) -> "pd.DataFrame":
         """A row for each pair, in order: x, y, predicted, probability, and p(label) for each label.
+
+        A graded model gives x, y and score. With `errors="report"`, a bad row does not fail the
+        others: it gets no prediction, and a last column, `error`, says why.
 
         This writes nothing. A store that has changed since the training is refused, unless you
         pass `allow_stale`.
         """
-        table = as_pair_table(pairs)
-        given = pair_inputs.GivenPairs(table, "Row {} of the pairs (from 0)".format, {})
-        empty = storage.verdicts(
-            _numbered(table[:0], 0), self.labels, np.empty((0, len(self.labels)))
-        )
         with consistent_read(self._database) as read:
-            rows = pa.concat_tables([empty, *self._verdicts(read, [given], allow_stale)])
-        frame: pd.DataFrame = to_frame(rows.select(["x", "y", "predicted", "probability"]), pairs)
-        chances = rows["probabilities"].combine_chunks().flatten().to_numpy()
-        columns = chances.reshape(-1, len(self.labels)).T
-        return frame.assign(**{f"p({k})": v for k, v in zip(self.labels, columns, strict=True)})
+            table = self._with_errors(read, pairs) if _reports(errors) else as_pair_table(pairs)
+            given = pair_inputs.GivenPairs(table, row_place, {})
+            rows = pa.concat_tables(self._predictions(read, [given], allow_stale))
+        frame: pd.DataFrame = predictions.as_frame(rows, self.labels, pairs)
+        return frame
+
+    def predicted_labels(self, given: pair_inputs.GivenPairs, allow_stale: bool) -> Array:
+        """Each pair's likeliest class or, from a graded model, its score."""
+        with consistent_read(self._database) as read:
+            rows = pa.concat_tables(self._predictions(read, [given], allow_stale))
+        return np.asarray(rows["score" if self.graded else "predicted"].to_numpy())
+
+    def evaluate(
+        self,
+        pairs: Any,
+        *,
+        label_map: evaluation.LabelMap = None,
+        allow_stale: bool = False,
+        **file_options: Any,
+    ) -> dict[str, Any]:
+        """Scores on a file's or an object's labelled pairs, as plain values. This writes nothing.
+
+        `label_map` turns the pairs' labels into the model's, and skips those that it maps to None.
+        `new_pairs` holds the score on the pairs that were not in training, in either order, and
+        `new_words` the score on those with no word from training. `file_options` are
+        `file_columns`, `encoding`, `tagged`, `header` and `sheet`, as for `materialize`.
+        """
+        given = predictions.read_pairs(self._database, pairs, wants_labels=True, **file_options)
+        usable, truth, notes = evaluation.true_labels(given.table, self.labels, label_map)
+        predicted = self.predicted_labels(given, allow_stale)[usable]
+        scored = evaluation.normal_pairs(given.table.filter(usable))
+        masks = evaluation.subsets(scored, self.training_pairs())
+        scores = evaluation.summary(
+            evaluation.subset_scores("", truth, predicted, masks),
+            *evaluation.class_scores("", truth, predicted, self.labels),
+        )
+        metric = evaluation.metric_name(self.graded)
+        notes = [*pair_inputs.readings(given.description), *notes]
+        return {"model": self.full_name, "metric": metric, **scores, "notes": notes}
 
     def predict_into(
         self,
         batch: str,
         pairs: Any,
         *,
-        file_columns: str | None = None,
-        encoding: str = "utf-8",
-        tagged: bool = False,
         replace: bool = False,
         allow_stale: bool = False,
+        errors: OnError = "raise",
         progress: Progress = None,
+        on_read: Callable[[str], None] | None = None,
+        **file_options: Any,
     ) -> int:
-        """Put the verdicts on a file's or an object's pairs in store.predictions, and count them.
+        """Predict a file's or an object's pairs into store.predictions, and count the rows.
 
-        A `batch` that the model already has is refused, unless you pass `replace`.
+        A `batch` that the model already has is refused, unless you pass `replace`. `errors` is as
+        for `predict`, and `file_options` as for `evaluate`. `on_read` is told how a file was read.
         """
         if check_name(batch, "a batch") in _SPLITS:
             raise FeatureStoreError(f"The batch {batch!r} is the set's split. Choose another name.")
-        form = pair_inputs.FileFormat(file_columns, encoding, tagged)
-        given = pair_inputs.gather(self._database, {"train": pairs}, form)
+        reports = _reports(errors)
+        given = predictions.read_pairs(self._database, pairs, keep_empty=reports, **file_options)
+        if on_read:
+            for line in pair_inputs.readings(given.description):
+                on_read(line)
         with consistent_read(self._database) as read:
-            rows = self._verdicts(read, [given], allow_stale)
+            if reports:
+                given = pair_inputs.GivenPairs(self._with_errors(read, given.table), row_place, {})
+            rows = self._predictions(read, [given], allow_stale)
             return self._write(batch, rows, len(given.table), replace, progress)
 
     def predict_ppdb(
@@ -142,8 +205,14 @@ class Model:
                     pair_inputs.GivenPairs(as_pair_table(rules), "Rule {}".format, {})
                     for rules in found.partitions()
                 )
-                rows = self._verdicts(read, parts, allow_stale)
+                rows = self._predictions(read, parts, allow_stale)
                 return self._write("ppdb", rows, total, replace, progress)
+
+    def error_count(self, batch: str) -> int:
+        """How many rows of a batch in store.predictions have an error, and no prediction."""
+        query = select(func.count(Prediction.error)).filter_by(model_id=self.id, batch=batch)
+        with self._database.begin() as connection:
+            return connection.scalars(query).one()
 
     def explain(
         self,
@@ -157,104 +226,92 @@ class Model:
     ) -> explanation.Explanation:
         """The `top` features that decided a pair, with its paths and their sentences."""
         pair = as_pair_table([(x, y, tags_x, tags_y)])
-        classifier, inputs = self._loaded
         with consistent_read(self._database) as read:
             self._check_fresh(read.connection, allow_stale)
             example = self._examples(read, pair)
-            return explanation.explain(
-                read.connection, classifier, inputs, self.labels, example, top
-            )
+            return explanation.explain(read.connection, self._fitted, self.labels, example, top)
 
     @cached_property
-    def _loaded(self) -> tuple[storage.Classifier, Inputs]:
+    def _fitted(self) -> storage.Fitted:
         with self._database.begin() as connection:
             return storage.load(connection, self.record)
 
+    def _score(self, split: str) -> float | None:
+        scores = {(row.split, row.subset): row.score for row in self.record.subset_scores}
+        return scores.get((split, "all"))
+
     def _split_report(self, split: str) -> dict[str, Any]:
-        record = self.record
-        confusion: dict[str, dict[str, int]] = {}
-        for cell in sorted(record.confusions, key=lambda cell: (cell.label, cell.predicted)):
-            if cell.split == split:
-                confusion.setdefault(cell.label, {})[cell.predicted] = cell.pairs
-        keys = ("precision", "recall", "f1", "support")
-        return {
-            "weighted_f1": self.weighted_f1(split),
-            "classes": {
-                score.label: {key: getattr(score, key) for key in keys}
-                for score in sorted(record.scores, key=lambda score: score.label)
-                if score.split == split
-            },
-            "confusion": confusion,
-            "ablation": {
-                row.group_name: {"weighted_f1": row.weighted_f1, "change": row.change}
-                for row in sorted(record.ablations, key=lambda row: (row.change, row.group_name))
-                if row.split == split
-            },
+        def own(rows: Iterable[Any]) -> list[Any]:
+            return [row for row in rows if row.split == split]
+
+        record, metric = self.record, evaluation.metric_name(self.graded)
+        scores = evaluation.summary(
+            *map(own, (record.subset_scores, record.scores, record.confusions))
+        )
+        ablations = sorted(own(record.ablations), key=lambda row: (row.change, row.group_name))
+        scores["ablation"] = {
+            row.group_name: {metric: scores[metric] + row.change, "change": row.change}
+            for row in ablations
         }
+        return scores
 
     def _check_fresh(self, connection: Connection, allow_stale: bool) -> None:
-        if allow_stale:
-            return
-        connection.execute(select(func.engine.check_model(self.id)))
-        for group in self.record.groups:
-            added = self._python_groups.get(group["name"])
-            if added and added.group.version != group["version"]:
-                raise FeatureStoreError(
-                    f'The group "{group["name"]}" was redefined after {self.name}_v{self.version} '
-                    "was trained. Train a new model, or pass allow_stale."
-                )
+        if not allow_stale:
+            since, advice = f"{self.full_name} was trained", "Refresh its set and train again"
+            self._made_from.check(connection, self._python_groups, since, advice)
 
     def _examples(self, read: ConsistentRead, pairs: pa.Table) -> Examples:
         vectors = None
         if recorded := self.record.settings["encoder"]:
-            vectors = Vectors(open_encoder(recorded["name"]), read.connection)
+            vectors = Vectors(open_encoder(recorded["name"], recorded["pooling"]), read.connection)
             if vectors.encoder.checksum != recorded["checksum"]:
                 raise FeatureStoreError(
                     f"The files of the encoder {recorded['name']} are not those that "
                     f"{self.name}_v{self.version} was trained with. Train a new model."
                 )
-        return self._loaded[1].examples(read, self._python_groups, pairs, vectors)
+        return self._fitted.inputs.examples(read, self._python_groups, pairs, vectors)
 
-    def _verdicts(
+    def _selection(self, read: ConsistentRead) -> Selection:
+        inputs = self._fitted.inputs
+        return inputs.selection(read.connection, self._python_groups, [*inputs.groups])
+
+    def _with_errors(self, read: ConsistentRead, pairs: Any) -> pa.Table:
+        selection = self._selection(read)
+        return predictions.with_errors(
+            pairs, lambda table: check_lengths(table, selection, lambda row: "")
+        )
+
+    def _predictions(
         self, read: ConsistentRead, parts: Iterable[pair_inputs.GivenPairs], allow_stale: bool
     ) -> Iterator[pa.Table]:
-        classifier, inputs = self._loaded
+        """At least one table for each part. Rows with an `error` are passed over."""
+        estimator = self._fitted.estimator
         self._check_fresh(read.connection, allow_stale)
-        done = 0
+        selection = self._selection(read)
         for part in parts:
-            selection = inputs.selection(read.connection, self._python_groups, [*inputs.groups])
-            check_lengths(part.table, selection, part.place)
-            for start in range(0, len(part.table), _PAIRS_AT_ONCE):
-                pairs = part.table.slice(start, _PAIRS_AT_ONCE)
-                chances = classifier.probabilities(self._examples(read, pairs))
-                yield storage.verdicts(_numbered(pairs, done), self.labels, chances)
-                done += len(pairs)
+            has_errors = "error" in part.table.column_names
+            if not has_errors:
+                check_lengths(part.table, selection, part.place)
+            for start in range(0, max(len(part.table), 1), _PAIRS_AT_ONCE):
+                good = pairs = part.table.slice(start, _PAIRS_AT_ONCE)
+                if has_errors:
+                    good = pairs.filter(pairs["error"].is_null()).drop_columns("error")
+                outputs = np.empty((0, len(self.labels) or 1))
+                if len(good):
+                    outputs = estimator.predict(self._examples(read, good))
+                rows = predictions.as_rows(good, self.labels, outputs)
+                yield predictions.with_bad_rows(rows, pairs) if has_errors else rows
 
     def _write(
         self, batch: str, parts: Iterable[pa.Table], total: int, replace: bool, progress: Progress
     ) -> int:
-        done = 0
         with self._database.begin() as connection:
-            connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
-            # The lock orders the writers of one model's batches, and any drop after them.
-            locked = select(ModelVersion.id).filter_by(id=self.id).with_for_update()
-            if connection.scalar(locked) is None:
-                raise FeatureStoreError(f"The model {self.name}_v{self.version} has been dropped.")
-            own = {"model_id": self.id, "batch": batch}
-            if replace:
-                connection.execute(delete(Prediction).filter_by(**own))
-            elif connection.scalar(select(Prediction.batch).filter_by(**own).limit(1)):
-                raise FeatureStoreError(
-                    f"{self.name}_v{self.version} already has the batch {batch!r}. To write it "
-                    "anew, pass --replace."
-                )
-            for rows in parts:
-                storage.add_predictions(connection, self.id, batch, rows)
-                done += len(rows)
-                if progress:
-                    progress(done, total)
-        return done
+            return predictions.write_batch(
+                connection, self.record, batch, parts, total, replace, progress
+            )
 
 
-def _numbered(pairs: pa.Table, first: int) -> pa.Table:
-    return pairs.append_column("row_id", pa.array(np.arange(first, first + len(pairs))))
+def _reports(errors: str) -> bool:
+    if errors not in ("raise", "report"):
+        raise FeatureStoreError(f'errors is "raise" or "report", not {excerpt(errors)}.')
+    return errors == "report"

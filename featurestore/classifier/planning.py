@@ -5,23 +5,19 @@ from numbers import Integral
 from typing import Any, Self
 
 import pyarrow as pa
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
+from featurestore.classifier.estimators.kinds import KINDS
 from featurestore.classifier.inputs import Inputs
-from featurestore.db.schema.catalog import builtin_groups
+from featurestore.db.schema.catalog import builtin_groups, further_groups
 from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.features.groups.embeddings import extra_is_installed
 from featurestore.features.selection import Names, groups_without_data
-from featurestore.models import Source
+from featurestore.lineage.changes import Lineage, loaded_sources, source_record
 from featurestore.readers.files import PathLike
 from featurestore.text import MAX_PHRASE_LENGTH, normalize
-from featurestore.training import versions
 from featurestore.training.training_set import TrainingSet
 
-FURTHER_GROUPS = ("taxonomy", "inclusion", "hearst", "overlap", "alignment", "embedding")
-KINDS = ("ensemble", "linear")
 ABLATIONS = ("retrain", "shuffle", "none")
-_SOURCE_KEYS = ("name", "kind", "language", "checksum", "licence", "settings")
 
 
 @dataclass(frozen=True)
@@ -31,12 +27,20 @@ class Options:
     without: list[str]
     encoder: str | None
     ablation: str
+    # None means classes, unless the labels look like ratings.
+    graded: bool | None
 
     @classmethod
     def checked(
-        cls, kind: str, seed: int, without: Names, encoder: PathLike | None, ablation: str | None
+        cls,
+        kind: str,
+        seed: int,
+        without: Names,
+        encoder: PathLike | None,
+        ablation: str | None,
+        graded: bool | None,
     ) -> Self:
-        ablation = ablation or ("retrain" if kind == "linear" else "shuffle")
+        ablation = ablation or (KINDS[kind].default_ablation if kind in KINDS else "none")
         for what, given, known in (("model", kind, KINDS), ("ablation", ablation, ABLATIONS)):
             if given not in known:
                 raise FeatureStoreError(
@@ -47,15 +51,23 @@ class Options:
                 f"A seed is a whole number from 0 to {2**32 - 1}, not {excerpt(seed)}."
             )
         left_out = without.replace(",", " ").split() if isinstance(without, str) else without or ()
-        options = cls(kind, int(seed), list(left_out), str(encoder) if encoder else None, ablation)
-        if encoder and (kind == "linear" or "embedding" in options.without):
+        encoder, graded = (
+            str(encoder) if encoder else None,
+            None if graded is None else bool(graded),
+        )
+        options = cls(kind, int(seed), list(left_out), encoder, ablation, graded)
+        if encoder and (not options.further_groups or "embedding" in options.without):
             raise FeatureStoreError("An encoder serves only the ensemble's embedding group.")
         return options
+
+    @property
+    def further_groups(self) -> bool:
+        return KINDS[self.kind].reads_further_groups
 
 
 @dataclass
 class Plan:
-    """`groups` has each group's name, version, reads and columns."""
+    """`groups` has each group's name, version, reads, columns and evidence."""
 
     groups: list[dict[str, Any]]
     notes: list[str] = field(default_factory=list)
@@ -66,7 +78,7 @@ class Plan:
             {group["name"]: group["columns"] for group in self.groups},
             training_set.vocabulary,
             training_set.recipe.min_context_count,
-            sides=options.kind == "ensemble",
+            sides=options.further_groups,
         )
         for group in training_set.record.groups:
             if group.name not in inputs.groups:
@@ -77,12 +89,12 @@ class Plan:
 def plan(
     connection: Connection, training_set: TrainingSet, rows: pa.Table, options: Options
 ) -> Plan:
-    """The set's groups that have values and, for an ensemble, the further ones that can."""
+    """The set's groups that have values and, for an ensemble, the further groups with data."""
     record = training_set.record
     known = {*builtin_groups(), *(group.name for group in record.groups)}
-    if strange := set(options.without) - known:
+    if unknown := set(options.without) - known:
         raise FeatureStoreError(
-            f"There is no group {excerpt(min(strange))} to leave out. The groups: "
+            f"There is no group {excerpt(min(unknown))} to leave out. The groups: "
             f"{', '.join(sorted(known))}."
         )
     made, empty = Plan([]), []
@@ -92,32 +104,27 @@ def plan(
         elif group.name not in options.without:
             made.groups.append(_described(group, group.columns))
     own = [group.name for group in record.groups]
-    further = [] if options.kind == "linear" else _further(rows, options, own, made.notes)
+    further = _further(rows, options, own, made.notes) if options.further_groups else []
     lacking = groups_without_data(connection, [builtin_groups()[name] for name in further])
     further = [name for name in further if name not in lacking]
     for name in further:
         added = builtin_groups()[name]
         made.groups.append(_described(added, [column.name for column in added.columns]))
     if left_out := [*empty, *lacking]:
-        made.notes.append(f"Left out, for want of any values: {', '.join(left_out)}.")
+        made.notes.append(f"Left out, since they have no values: {', '.join(left_out)}.")
     if not made.groups:
         raise FeatureStoreError(f"No group of {training_set.name} with any values is left.")
 
-    sources: Any = record.sources
-    if further or (options.kind == "ensemble" and "taxonomy" in own):
-        if changes := versions.stale_because(connection, training_set.id):
+    reads = {kind for group in made.groups for kind in group["reads"]}
+    made.sources = [source_record(source) for source in record.sources if source.kind in reads]
+    if further or (options.further_groups and "taxonomy" in own):
+        if changes := Lineage.of(connection, "set", training_set.id).stale_because(connection):
             raise FeatureStoreError(
                 f"Since {training_set.name}_v{training_set.version} was made, "
                 f"{', and '.join(changes)}. The further features would not match it. First run: "
                 f"featurestore sets refresh {training_set.name}"
             )
-        sources = connection.execute(select(Source.__table__).order_by(Source.name)).all()
-    reads = {kind for group in made.groups for kind in group["reads"]}
-    made.sources = [
-        {key: getattr(source, key) for key in _SOURCE_KEYS}
-        for source in sources
-        if source.kind in reads
-    ]
+        made.sources = loaded_sources(connection, reads)
     return made
 
 
@@ -127,20 +134,15 @@ def _described(group: Any, columns: list[str]) -> dict[str, Any]:
         "version": group.version,
         "reads": list(group.reads),
         "columns": list(columns),
+        "evidence": getattr(group, "evidence", None),
     }
 
 
 def _further(rows: pa.Table, options: Options, own: list[str], notes: list[str]) -> list[str]:
-    names = [name for name in FURTHER_GROUPS if name not in [*own, *options.without]]
-    if "embedding" in names and not options.encoder and not extra_is_installed():
-        names.remove("embedding")
-        notes.append(
-            "Trained without embeddings, so the model is less accurate. To have them, "
-            'run in the project\'s folder: pip install ".[embeddings]"'
-        )
+    names = [name for name in further_groups() if name not in [*own, *options.without]]
     sides = (text for side in "xy" for text in rows[side].unique().to_pylist())
     if any(len(normalize(text)) > MAX_PHRASE_LENGTH for text in sides):
-        refusing = [name for name in names if name != "embedding"]
+        refusing = [name for name in names if builtin_groups()[name].function]
         names = [name for name in names if name not in refusing]
         notes.append(
             f"Left out, since a side has over {MAX_PHRASE_LENGTH} characters: "

@@ -12,19 +12,24 @@ from featurestore.readers.wordnet import LEXNAMES
 LEXNAME_COUNT = len(LEXNAMES)
 _BUCKET_BITS = 8
 
-# A phrase that WordNet lacks is taken for its last content word.
+# A phrase that WordNet lacks is represented by its last content word.
 _QUERY = """
 SELECT p.place - 1, t.ancestor_ids, t.ancestor_places, ARRAY(
-    SELECT (SELECT s.lexname FROM store.synsets AS s WHERE s.id = own.id)
+    SELECT (
+        SELECT s.lexname FROM store.synsets AS s WHERE s.id = own.id AND s.source_id = e.source_id
+    )
     FROM unnest(e.synset_ids) AS own (id)
 )
 FROM unnest(%s::text[]) WITH ORDINALITY AS p (phrase, place)
-JOIN store.wordnet_entries AS e ON e.id = coalesce(
-    (SELECT entry_id FROM engine.wordnet_entry(p.phrase)),
-    (SELECT entry_id FROM engine.content_words(p.phrase) AS c,
-                          engine.wordnet_entry(c.words[cardinality(c.words)]))
-)
-JOIN store.wordnet_taxonomy AS t ON t.entry_id = e.id
+CROSS JOIN LATERAL (
+    SELECT CASE
+        WHEN EXISTS (SELECT FROM engine.wordnet_entry(p.phrase)) THEN p.phrase
+        ELSE (SELECT c.words[cardinality(c.words)] FROM engine.content_words(p.phrase) AS c)
+    END AS phrase
+    LIMIT ALL
+) AS found
+CROSS JOIN engine.wordnet_entry(found.phrase) AS e
+JOIN store.wordnet_taxonomy AS t ON t.entry_id = e.entry_id AND t.source_id = e.source_id
 """
 
 

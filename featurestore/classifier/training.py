@@ -1,4 +1,4 @@
-"""Train a classifier on a set's training split, measure it on the others, and store it."""
+"""Train a model on a set's training split, measure it on the others, and store it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
@@ -7,26 +7,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from featurestore.classifier import storage
-from featurestore.classifier.estimators.ensemble import Ensemble
-from featurestore.classifier.estimators.examples import Array, Examples, fold_numbers
-from featurestore.classifier.estimators.linear import Linear
-from featurestore.classifier.evaluation import evaluate, weighted_f1
+from featurestore.classifier import evaluation, predictions, storage
+from featurestore.classifier.estimators.base import Estimator
+from featurestore.classifier.estimators.examples import Array, Examples, fold_numbers, pack_texts
+from featurestore.classifier.estimators.kinds import KINDS
 from featurestore.classifier.inputs import Inputs
+from featurestore.classifier.labels import as_ratings, as_targets, check_classes, merge_copies
 from featurestore.classifier.planning import Options, plan
-from featurestore.classifier.storage import Classifier
 from featurestore.db.consistent_reads import consistent_read
 from featurestore.db.database import Database
 from featurestore.db.names import check_name
 from featurestore.errors import FeatureStoreError
 from featurestore.features.groups.embeddings import DEFAULT_ENCODER, Vectors, open_encoder
 from featurestore.features.groups.registry import PythonGroup
+from featurestore.lineage.versions import split_name
 from featurestore.models import Ablation, ModelVersion
 from featurestore.training.relations import MAX_NAME_LENGTH
 from featurestore.training.training_set import TrainingSet
-from featurestore.training.versions import split_name
 
-MAX_CLASSES = 100
 _HOLDOUT_FOLDS = 5
 
 
@@ -47,16 +45,11 @@ def train(
         )
     storage.check_writable(database)
     rows, notes = _labelled_rows(training_set)
-    splits, labels = (rows[column].to_numpy() for column in ("split", "label"))
-    taught = np.flatnonzero(splits == "train")
-    known = sorted(set(labels[taught]))
-    if not 2 <= len(known) <= MAX_CLASSES:
-        raise FeatureStoreError(
-            f"Training needs 2 to {MAX_CLASSES} different labels, and the train split of "
-            f"{training_set.name} has {len(known):,}. Is the right column its label?"
-        )
-    if unseen := set(labels) - set(known):
-        notes.append(f"Never predicted, since no training pair has them: {sorted(unseen)}.")
+    splits = rows["split"].to_numpy()
+    truth = as_ratings(rows) if options.graded else rows["label"].to_numpy()
+    train_rows = np.flatnonzero(splits == "train")
+    if not options.graded:
+        notes += check_classes(truth[train_rows], training_set.name, options.graded is False)
 
     steps = _Steps(progress)
     with consistent_read(database) as read:
@@ -71,6 +64,18 @@ def train(
             vectors.keep(connection)
     steps.done()
 
+    kept, merged = merge_copies(examples, rows, truth, train_rows)
+    if len(set(merged)) < 2:
+        raise FeatureStoreError(
+            f"Training needs pairs with different labels, and the train split of "
+            f"{training_set.name} has none."
+        )
+    if repeats := len(train_rows) - len(kept):
+        notes.append(f"Training rows that repeat a pair were merged with it: {repeats:,}.")
+    trial = _Trial(examples, truth, kept, merged, options)
+    known = list(as_targets(merged).labels)
+    if known and (unseen := set(truth) - set(known)):
+        notes.append(f"Never predicted, since no training pair has them: {sorted(unseen)}.")
     record = ModelVersion(
         name=name,
         kind=options.kind,
@@ -85,27 +90,28 @@ def train(
         set_lineage=training_set.lineage,
         settings=asdict(options)
         | {
-            "encoder": encoder and {"name": encoder.name, "checksum": encoder.checksum},
+            "graded": not known,
+            "encoder": encoder and encoder.description(),
             "min_context_count": inputs.min_context_count,
-            "training_pairs": len(taught),
+            "training_pairs": len(trial.rows),
         },
         notes=[*planned.notes, *notes],
     )
-    trial = _Trial(examples, labels, taught, options)
-    classifier = trial.fit(examples)
+    estimator = trial.fit(examples)
     steps.done()
-    held = {split: np.flatnonzero(splits == split) for split in ("val", "test") if split in splits}
-    verdicts = {
-        split: storage.verdicts(
-            rows.take(places), known, classifier.probabilities(examples.take(places))
-        )
-        for split, places in held.items()
-    }
-    if held:
-        trial.measure(record, classifier, inputs, held, steps)
+    held_out = {split: np.flatnonzero(splits == split) for split in ("val", "test")}
+    held_out = {split: places for split, places in held_out.items() if len(places)}
+    batches = {}
+    for split, places in held_out.items():
+        own, outputs = rows.take(places), estimator.predict(examples.take(places))
+        batch = predictions.as_rows(own, known, outputs)
+        batches[split] = batch.append_column("row_id", own["row_id"])
+    if held_out:
+        trial.measure(record, estimator, inputs, held_out, steps)
     else:
         _measure_on_holdout(record, trial, inputs, steps)
-    return storage.save(database, record, classifier, inputs, verdicts)
+    sides = pack_texts([side for pair in examples.take(kept).pairs() for side in pair])
+    return storage.save(database, record, storage.Fitted(estimator, inputs, sides), batches)
 
 
 class _Steps:
@@ -124,75 +130,80 @@ class _Steps:
 
 @dataclass(frozen=True)
 class _Trial:
-    """Fitting sees only the rows that are `taught`."""
+    """Fits to some rows of the examples, and measures on others."""
 
     examples: Examples
+    # Every row's label, as the set gives it.
+    truth: Array
+    # The rows to fit to, and their labels once copies have been merged.
+    rows: Array
     labels: Array
-    taught: Array
     options: Options
 
-    def fit(self, examples: Examples, like: Classifier | None = None) -> Classifier:
-        classes = np.unique(self.labels[self.taught], return_inverse=True)[1]
-        own = examples.take(self.taught)
-        if self.options.kind == "ensemble":
-            return Ensemble.fit(own, classes, self.options.seed)
-        c = like.c if isinstance(like, Linear) else None
-        return Linear.fit(own, classes, self.options.seed, c)
+    def fit(self, examples: Examples, like: Estimator | None = None) -> Estimator:
+        fit = like.refit if like else KINDS[self.options.kind].fit
+        return fit(examples.take(self.rows), as_targets(self.labels), self.options.seed)
 
     def measure(
         self,
         record: ModelVersion,
-        classifier: Classifier,
+        estimator: Estimator,
         inputs: Inputs,
-        held: Mapping[str, Array],
+        held_out: Mapping[str, Array],
         steps: _Steps,
     ) -> None:
         """Add scores, confusions and ablations to the record."""
-        known = np.unique(self.labels[self.taught])
+        known = as_targets(self.labels).labels
 
-        def predict(model: Classifier, examples: Examples) -> Array:
-            return np.asarray(known[model.probabilities(examples).argmax(axis=1)])
+        def predict(model: Estimator, examples: Examples) -> Array:
+            outputs = model.predict(examples)
+            return np.array(known, object)[outputs.argmax(axis=1)] if known else outputs[:, 0]
 
-        whole = {}
-        for split, places in held.items():
-            predicted = predict(classifier, self.examples.take(places))
-            scores, confusions = evaluate(split, self.labels[places], predicted, record.labels)
+        training_pairs, whole = self.examples.take(self.rows).pairs(), {}
+        for split, places in held_out.items():
+            own, truth = self.examples.take(places), self.truth[places]
+            predicted = predict(estimator, own)
+            masks = evaluation.subsets(own.pairs(), training_pairs)
+            record.subset_scores += evaluation.subset_scores(split, truth, predicted, masks)
+            scores, confusions = evaluation.class_scores(split, truth, predicted, record.labels)
             record.scores += scores
             record.confusions += confusions
-            whole[split] = weighted_f1(self.labels[places], predicted)
+            whole[split] = evaluation.score(truth, predicted)
         method = self.options.ablation
         for group in inputs.groups if method != "none" and len(inputs.groups) > 1 else ():
-            model, examples = classifier, self.examples
+            model, examples = estimator, self.examples
             if method == "retrain":
                 examples = inputs.dropped(examples, group)
-                model = self.fit(examples, like=classifier)
+                model = self.fit(examples, like=estimator)
                 steps.done()
-            for split, places in held.items():
+            for split, places in held_out.items():
                 own = examples.take(places)
                 if method == "shuffle":
                     own = inputs.shuffled(own, group, self.options.seed)
-                f1 = weighted_f1(self.labels[places], predict(model, own))
-                record.ablations.append(
-                    Ablation(
-                        split=split, group_name=group, weighted_f1=f1, change=f1 - whole[split]
-                    )
+                before, after = (
+                    whole[split],
+                    evaluation.score(self.truth[places], predict(model, own)),
                 )
+                if before is not None and after is not None:
+                    row = Ablation(split=split, group_name=group, change=after - before)
+                    row.weighted_f1 = after if known else None
+                    record.ablations.append(row)
 
 
 def _measure_on_holdout(record: ModelVersion, trial: _Trial, inputs: Inputs, steps: _Steps) -> None:
-    """For a set that is all training pairs: a second model, which a fifth of them never taught."""
-    is_held = fold_numbers(trial.labels, _HOLDOUT_FOLDS, trial.options.seed) == _HOLDOUT_FOLDS - 1
-    rest = np.flatnonzero(~is_held)
-    if not is_held.any() or len(set(trial.labels[rest])) < 2:
-        record.notes.append("There are no scores, since the set has no pairs to spare for them.")
+    """For a set with only training pairs: score a second model, trained without a fifth of them."""
+    own, classes = trial.examples.take(trial.rows), as_targets(trial.labels).classes()
+    is_held = fold_numbers(own, classes, _HOLDOUT_FOLDS, trial.options.seed) == _HOLDOUT_FOLDS - 1
+    if not is_held.any() or len(set(trial.labels[~is_held])) < 2:
+        record.notes.append("There are no scores, since the set has too few pairs to hold any out.")
         return
     record.notes.append(
         "The set has no labelled val or test pairs. The holdout scores are those of a second "
         "model, trained on four fifths of the pairs and measured on the rest."
     )
-    second = _Trial(trial.examples, trial.labels, rest, trial.options)
-    held = {"holdout": np.flatnonzero(is_held)}
-    second.measure(record, second.fit(trial.examples), inputs, held, steps)
+    places = np.arange(len(own))
+    second = _Trial(own, trial.labels, places[~is_held], trial.labels[~is_held], trial.options)
+    second.measure(record, second.fit(own), inputs, {"holdout": places[is_held]}, steps)
 
 
 def _labelled_rows(training_set: TrainingSet) -> tuple[pa.Table, list[str]]:

@@ -1,8 +1,10 @@
-"""Commands for classifiers: train, predict, explain and models."""
+"""Commands for models: train, predict, evaluate, explain and models."""
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,10 +12,24 @@ import typer
 
 from featurestore.cli.common import note, open_store, print_table, progress_bar, say
 from featurestore.cli.load.common import Encoding
-from featurestore.cli.training import PythonFiles, SetName, store_with_groups
+from featurestore.cli.scores import (
+    print_comparison,
+    print_evaluation,
+    print_probabilities,
+    print_report,
+)
+from featurestore.cli.training import (
+    FileColumns,
+    Header,
+    PythonFiles,
+    SetName,
+    Sheet,
+    Tagged,
+    store_with_groups,
+)
 
 app = typer.Typer()
-models = typer.Typer(help="List, inspect and drop models.")
+models = typer.Typer(help="List, inspect, compare and drop models.")
 app.add_typer(models, name="models")
 
 ModelName = Annotated[
@@ -25,10 +41,12 @@ TagsY = Annotated[str | None, typer.Option(help="Penn tags of y, one for each wo
 AllowStale = Annotated[
     bool, typer.Option("--allow-stale", help="Go on though the sources have changed since.")
 ]
-_ABLATION_TITLES = {
-    "retrain": "Weighted F1, retrained without each group",
-    "shuffle": "Weighted F1, with each group's values shuffled",
-}
+LabelMap = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map", help="OLD=NEW: the model's name for a label of the file. OLD= skips its pairs."
+    ),
+]
 
 
 @app.command()
@@ -39,6 +57,10 @@ def train(
         str, typer.Option(help="ensemble, or linear: the thesis's logistic regression.")
     ] = "ensemble",
     name: Annotated[str | None, typer.Option(help="The model's name, if not the set's.")] = None,
+    graded: Annotated[
+        bool | None,
+        typer.Option("--graded/--classes", help="Learn the labels as numbers, or as classes."),
+    ] = None,
     seed: Annotated[int, typer.Option(help="The seed of its random choices.")] = 0,
     without: Annotated[str | None, typer.Option(help="Groups to leave out, with commas.")] = None,
     encoder: Annotated[
@@ -51,20 +73,21 @@ def train(
     as_json: AsJson = False,
     python: PythonFiles = None,
 ) -> None:
-    """Train a relation classifier on a set's training split, and measure it on the others."""
+    """Train a model of classes or ratings on a set's train split, and score it on the others."""
     store = store_with_groups(context, python)
     with progress_bar(f"Training on {training_set}") as progress:
         trained = store.train(
             training_set,
             kind=model,
             name=name,
+            graded=graded,
             seed=seed,
             without=without,
             encoder=encoder,
             ablation=ablation,
             progress=progress,
         )
-    _print_report(trained.report(), as_json)
+    _show(trained.report(), as_json, print_report)
 
 
 @app.command()
@@ -80,11 +103,14 @@ def predict(
     batch: Annotated[
         str | None, typer.Option(help="The file's batch in store.predictions, if not its name.")
     ] = None,
-    columns: Annotated[
-        str | None, typer.Option(help="The file's columns, as for materialize.")
-    ] = None,
+    columns: FileColumns = None,
     encoding: Encoding = "utf-8",
-    tagged: Annotated[bool, typer.Option("--tagged", help="Words are dog/NN or dog-n.")] = False,
+    tagged: Tagged = None,
+    header: Header = None,
+    sheet: Sheet = None,
+    keep_going: Annotated[
+        bool, typer.Option("--keep-going", help="Give a file's bad row an error, and go on.")
+    ] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Write a batch anew.")] = False,
     allow_stale: AllowStale = False,
     as_json: AsJson = False,
@@ -100,13 +126,18 @@ def predict(
     found = store_with_groups(context, python).model(model)
     if x is not None:
         row = found.predict([(x, y, tags_x, tags_y)], allow_stale=allow_stale).iloc[0]
+        if found.graded:
+            score = float(row.score)
+            say(json.dumps({"x": x, "y": y, "score": score}) if as_json else f"{score:.4g}")
+            return
         chances = {label: float(row[f"p({label})"]) for label in found.labels}
         chances = dict(sorted(chances.items(), key=lambda item: -item[1]))
         if as_json:
             say(json.dumps({"x": x, "y": y, "predicted": row.predicted, "probabilities": chances}))
         else:
-            _print_probabilities(chances)
+            print_probabilities(chances)
         return
+    notes: list[str] = []
     with progress_bar("Predicting") as progress:
         if file:
             batch = batch or _batch_name(file)
@@ -116,18 +147,56 @@ def predict(
                 file_columns=columns,
                 encoding=encoding,
                 tagged=tagged,
+                header=header,
+                sheet=sheet,
                 replace=replace,
                 allow_stale=allow_stale,
+                errors="report" if keep_going else "raise",
+                on_read=notes.append if as_json else note,
                 progress=progress,
             )
         else:
             batch = "ppdb"
             count = found.predict_ppdb(replace=replace, allow_stale=allow_stale, progress=progress)
+    failed = found.error_count(batch) if keep_going else 0
     if as_json:
-        say(json.dumps({"model_id": found.id, "batch": batch, "rows": count}))
+        written = {"model_id": found.id, "batch": batch, "rows": count}
+        say(json.dumps(written | {"errors": failed, "notes": notes}))
     else:
-        say(f"Predicted {count:,} pairs. To read them:")
+        if failed:
+            note(f"Rows without a prediction: {failed:,}. The column error says why.")
+        say(f"Predicted {count - failed:,} pairs. To read them:")
         say(f"SELECT * FROM store.predictions WHERE model_id = {found.id} AND batch = '{batch}'")
+
+
+@app.command()
+def evaluate(
+    context: typer.Context,
+    model: ModelName,
+    file: Annotated[Path, typer.Argument(help="A file of labelled pairs.")],
+    label_map: LabelMap = None,
+    columns: FileColumns = None,
+    encoding: Encoding = "utf-8",
+    tagged: Tagged = None,
+    header: Header = None,
+    sheet: Sheet = None,
+    allow_stale: AllowStale = False,
+    as_json: AsJson = False,
+    python: PythonFiles = None,
+) -> None:
+    """Score a model on labelled pairs, and on those whose words it was not trained on."""
+    result = store_with_groups(context, python).evaluate(
+        model,
+        file,
+        label_map=_label_map(label_map),
+        file_columns=columns,
+        encoding=encoding,
+        tagged=tagged,
+        header=header,
+        sheet=sheet,
+        allow_stale=allow_stale,
+    )
+    _show(result, as_json, print_evaluation)
 
 
 @app.command()
@@ -150,12 +219,17 @@ def explain(
         reasons, paths = [r._asdict() for r in why.reasons], [p._asdict() for p in why.paths]
         say(json.dumps(asdict(why) | {"reasons": reasons, "paths": paths}))
         return
-    _print_probabilities(why.probabilities)
+    if why.score is None:
+        print_probabilities(why.probabilities)
+        title = f"Effects on the log odds of {why.predicted} against {why.runner_up}"
+    else:
+        say(f"Score: {why.score:.4g}")
+        title = "Effects on the score"
     say()
     print_table(
         ["feature", "group", "value", "effect"],
         [(*reason[:3], round(reason.effect, 3)) for reason in why.reasons],
-        f"Effects on the log odds of {why.predicted} against {why.runner_up}",
+        title,
     )
     for path in why.paths:
         say(f"\n{path.path}  (sentences: {path.sentences:,})")
@@ -184,7 +258,42 @@ def list_models(context: typer.Context) -> None:
 @models.command("show")
 def show_model(context: typer.Context, model: ModelName, as_json: AsJson = False) -> None:
     """Print a model's report again. With --json, it includes the lineage."""
-    _print_report(open_store(context).model(model).report(), as_json)
+    _show(open_store(context).model(model).report(), as_json, print_report)
+
+
+@models.command("compare")
+def compare_models(
+    context: typer.Context,
+    a: ModelName,
+    b: Annotated[str, typer.Argument(help="The model to compare it with.")],
+    file: Annotated[
+        Path | None, typer.Option(help="Labelled pairs, if not the test pairs that both have.")
+    ] = None,
+    top: Annotated[int, typer.Option(min=0, help="How many disagreements to show.")] = 20,
+    label_map: LabelMap = None,
+    columns: FileColumns = None,
+    encoding: Encoding = "utf-8",
+    tagged: Tagged = None,
+    header: Header = None,
+    sheet: Sheet = None,
+    allow_stale: AllowStale = False,
+    as_json: AsJson = False,
+    python: PythonFiles = None,
+) -> None:
+    """Score two models on the same pairs: the difference, its interval, and where they disagree."""
+    result = store_with_groups(context, python).compare_models(
+        a,
+        b,
+        file,
+        label_map=_label_map(label_map),
+        file_columns=columns,
+        encoding=encoding,
+        tagged=tagged,
+        header=header,
+        sheet=sheet,
+        allow_stale=allow_stale,
+    )
+    _show(result, as_json, partial(print_comparison, top=top))
 
 
 @models.command("drop")
@@ -202,59 +311,22 @@ def _batch_name(file: Path) -> str:
     return ("file_" + re.sub(r"[^a-z0-9]+", "_", file.name.lower().partition(".")[0]))[:63]
 
 
-def _print_probabilities(chances: dict[str, float]) -> None:
-    print_table(["label", "probability"], [(label, round(p, 4)) for label, p in chances.items()])
+def _label_map(given: list[str] | None) -> dict[str, str]:
+    entries = [
+        entry
+        for text in given or ()
+        # A label may have a comma, so commas separate only where there are several entries.
+        for entry in (text.split(",") if text.count("=") > 1 else [text])
+    ]
+    if wrong := [entry for entry in entries if "=" not in entry]:
+        raise typer.BadParameter(f"--map takes OLD=NEW, not {wrong[0]!r}.")
+    return {old.strip(): new.strip() for old, _, new in (e.rpartition("=") for e in entries)}
 
 
-def _print_report(report: dict[str, Any], as_json: bool) -> None:
-    for message in report["notes"]:
+def _show(result: dict[str, Any], as_json: bool, as_text: Callable[[dict[str, Any]], None]) -> None:
+    for message in result["notes"]:
         note(message)
     if as_json:
-        say(json.dumps(report))
-        return
-    made_from = report["training_set"]
-    say(
-        f"{report['name']}_v{report['version']}: {report['kind']} model, trained on "
-        f"{report['settings']['training_pairs']:,} pairs of "
-        f"{made_from['name']}_v{made_from['version']}."
-    )
-    say(f"Groups: {', '.join(group['name'] for group in report['groups'])}.")
-    splits = report["splits"]
-    if splits:
-        _print_split([*splits][-1], report)
-    say()
-    for split, measured in splits.items():
-        say(f"Weighted F1 on {split}: {measured['weighted_f1']:.3f}")
-
-
-def _print_split(split: str, report: dict[str, Any]) -> None:
-    measured = report["splits"][split]
-    say()
-    print_table(
-        ["label", "precision", "recall", "F1", "pairs"],
-        [
-            (
-                label,
-                *(f"{score[key]:.3f}" for key in ("precision", "recall", "f1")),
-                score["support"],
-            )
-            for label, score in measured["classes"].items()
-        ],
-        f"Scores on {split}",
-    )
-    say()
-    print_table(
-        ["true \\ predicted", *report["labels"]],
-        [(label, *row.values()) for label, row in measured["confusion"].items()],
-        f"Confusions on {split}",
-    )
-    if measured["ablation"]:
-        say()
-        print_table(
-            ["group", "F1", "change"],
-            [
-                (group, f"{row['weighted_f1']:.3f}", f"{row['change']:+.3f}")
-                for group, row in measured["ablation"].items()
-            ],
-            f"{_ABLATION_TITLES[report['settings']['ablation']]}, on {split}",
-        )
+        say(json.dumps(result))
+    else:
+        as_text(result)

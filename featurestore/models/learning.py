@@ -12,11 +12,12 @@ from featurestore.models.training import SetVersion
 
 __all__ = [
     "Ablation", "ClassScore", "Confusion", "Embedding", "ModelVersion", "ModelWeight", "Prediction",
+    "SubsetScore",
 ]  # fmt: skip
 
 
 class ModelVersion(Base):
-    """One immutable version of a relation classifier. It outlives its training set."""
+    """One immutable version of a model of relations or ratings. It outlives its training set."""
 
     __tablename__ = "models"
     __table_args__ = (UniqueConstraint("name", "version"),)
@@ -34,7 +35,8 @@ class ModelVersion(Base):
     set_version: Mapped[int] = mapped_column(doc="That set's version.")
     seed: Mapped[Count] = mapped_column(doc="The seed of its random choices.")
     labels: Mapped[list[str]] = mapped_column(
-        ARRAY(Text), doc="Its classes, in the order of its probabilities and weights."
+        ARRAY(Text),
+        doc="Its classes, in the order of its probabilities and weights. Empty if graded.",
     )
     columns: Mapped[list[str]] = mapped_column(doc="The dense features that it reads.")
     groups: Mapped[list[dict[str, Any]]] = mapped_column(
@@ -45,14 +47,17 @@ class ModelVersion(Base):
     )
     set_lineage: Mapped[dict[str, Any]] = mapped_column(doc="What its set was made from.")
     settings: Mapped[dict[str, Any]] = mapped_column(doc="Its options, encoder and chosen values.")
-    notes: Mapped[list[str]] = mapped_column(doc="What its maker was told, such as absent groups.")
+    notes: Mapped[list[str]] = mapped_column(
+        doc="Messages from its training, such as absent groups."
+    )
     intercepts: Mapped[list[float] | None] = mapped_column(
         doc="A linear model's intercept for each class. store.model_weights has the rest."
     )
     parameters: Mapped[bytes] = mapped_column(
-        LargeBinary, deferred=True, doc="NumPy arrays of plain numbers, as an .npz file."
+        LargeBinary, deferred=True, doc="Arrays of numbers and text, as an .npz file."
     )
 
+    subset_scores: Mapped[list["SubsetScore"]] = relationship(passive_deletes=True)
     scores: Mapped[list["ClassScore"]] = relationship(passive_deletes=True)
     confusions: Mapped[list["Confusion"]] = relationship(passive_deletes=True)
     ablations: Mapped[list["Ablation"]] = relationship(passive_deletes=True)
@@ -64,6 +69,23 @@ def _model_key() -> Mapped[int]:
         primary_key=True,
         doc="The row of store.models.",
     )
+
+
+class SubsetScore(Base):
+    """A model's overall score on a split, or on the part of it that was new to the model."""
+
+    __tablename__ = "model_subset_scores"
+
+    model_id: Mapped[int] = _model_key()
+    split: Mapped[str] = mapped_column(primary_key=True, doc="As in store.model_scores.")
+    subset: Mapped[str] = mapped_column(
+        primary_key=True,
+        doc="all; new_pairs, which were not in training in either order; or new_words, which have "
+        "no word that a training pair has.",
+    )
+    pairs: Mapped[Count] = mapped_column(doc="The subset's size.")
+    metric: Mapped[str] = mapped_column(doc="weighted_f1, or spearman for a graded model.")
+    score: Mapped[float | None] = mapped_column(doc="NULL where there are too few pairs.")
 
 
 class ClassScore(Base):
@@ -102,12 +124,13 @@ class Ablation(Base):
     model_id: Mapped[int] = _model_key()
     split: Mapped[str] = mapped_column(primary_key=True, doc="As in store.model_scores.")
     group_name: Mapped[str] = mapped_column(primary_key=True, doc="The group that was left out.")
-    weighted_f1: Mapped[float] = mapped_column(
+    weighted_f1: Mapped[float | None] = mapped_column(
         doc="Weighted F1 without the group: after retraining, or with its values shuffled among "
-        "the pairs, as `ablation` in the model's settings says."
+        "the pairs, as `ablation` in the model's settings says. NULL if the model is graded."
     )
     change: Mapped[float] = mapped_column(
-        doc="That, less weighted F1 with every group. Below 0 if the group helps."
+        doc="The score without the group, minus the score with it. Below 0 if the group helps. For "
+        "a graded model, the score is Spearman's correlation."
     )
 
 
@@ -115,14 +138,17 @@ class ModelWeight(Base):
     """A linear model's weights for one feature."""
 
     __tablename__ = "model_weights"
+    # A B-tree cannot hold a very long path, so the table has a hash index and no primary key.
+    __table_args__ = (Index(None, "feature", postgresql_using="hash"),)
+    __mapper_args__ = {"primary_key": ("model_id", "feature")}  # noqa: RUF012
 
-    model_id: Mapped[int] = mapped_column(primary_key=True, doc="The row of store.models.")
-    feature: Mapped[Phrase] = mapped_column(primary_key=True, doc="A dense or sparse feature.")
+    model_id: Mapped[int] = mapped_column(doc="The row of store.models.")
+    feature: Mapped[Phrase] = mapped_column(doc="A dense or sparse feature.")
     weights: Mapped[list[float]] = mapped_column(doc="One for each of the model's labels.")
 
 
 class Prediction(Base):
-    """A model's verdict on one pair of a batch."""
+    """A model's prediction for one pair of a batch."""
 
     __tablename__ = "predictions"
 
@@ -137,10 +163,14 @@ class Prediction(Base):
     y: Mapped[Phrase] = mapped_column(doc="The second phrase.")
     tags_x: Mapped[str | None] = mapped_column(doc="Penn tags of x.")
     tags_y: Mapped[str | None] = mapped_column(doc="Penn tags of y.")
-    label: Mapped[Phrase | None] = mapped_column(doc="The true class, if the input had one.")
-    predicted: Mapped[Phrase] = mapped_column(doc="The likeliest class.")
-    probability: Mapped[float] = mapped_column(doc="That class's probability.")
-    probabilities: Mapped[list[float]] = mapped_column(doc="One for each of the model's labels.")
+    label: Mapped[Phrase | None] = mapped_column(doc="The true label, if the input had one.")
+    predicted: Mapped[Phrase | None] = mapped_column(doc="The likeliest class.")
+    probability: Mapped[float | None] = mapped_column(doc="That class's probability.")
+    probabilities: Mapped[list[float] | None] = mapped_column(
+        doc="One for each of the model's labels."
+    )
+    score: Mapped[float | None] = mapped_column(doc="A graded model's number, in place of a class.")
+    error: Mapped[str | None] = mapped_column(doc="Why the row has no prediction, if it has none.")
 
 
 class Embedding(Base):
@@ -151,6 +181,8 @@ class Embedding(Base):
     __table_args__ = (Index(None, "phrase", postgresql_using="hash"),)
 
     id: Mapped[Count] = mapped_column(Identity(), primary_key=True, doc="In order of storing.")
-    encoder: Mapped[str] = mapped_column(doc="The checksum of the encoder's files.")
+    encoder: Mapped[str] = mapped_column(
+        doc="The checksum of the encoder's files, and any pooling but mean."
+    )
     phrase: Mapped[Phrase] = mapped_column(doc="The text that was encoded.")
     vector: Mapped[list[float]] = mapped_column(ARRAY(REAL), doc="Of length 1.")

@@ -66,6 +66,25 @@ CALL engine.describe(
     'macro_f1: The plain mean F1 of the split''s labels.'
 );
 
+CREATE OR REPLACE VIEW reports.model_subset_scores AS
+SELECT
+    {{ model_columns }},
+    {{ headline("model_subset_scores") }},
+    r.subset,
+    r.pairs,
+    r.metric,
+    r.score
+FROM engine.models AS m
+INNER JOIN store.model_subset_scores AS r ON m.model_id = r.model_id;
+CALL engine.describe(
+    'reports.model_subset_scores', 'Each model''s score on all pairs, and on those new to it.',
+    {{ model_notes }},
+    'subset: all; new_pairs, not in training in either order; or new_words, with no word from it.',
+    'pairs: The pairs that it was scored on.',
+    'metric: weighted_f1, or spearman for a graded model.',
+    'score: The value of that metric.'
+);
+
 CREATE OR REPLACE VIEW reports.model_label_scores AS
 SELECT
     {{ model_columns }},
@@ -117,6 +136,6 @@ CALL engine.describe(
     'reports.model_ablations', 'What each group of features adds to a model.',
     {{ model_notes }},
     'feature_group: The group that was left out of training, or else shuffled.',
-    'weighted_f1: Weighted F1 without it.',
-    'change: That, less weighted F1 with every group. Below 0 if the group helps.'
+    'weighted_f1: Weighted F1 without it. NULL for a graded model.',
+    'change: The score without the group, minus the score with it. Below 0 if the group helps.'
 );

@@ -6,7 +6,6 @@ import pytest
 from sqlalchemy import create_engine
 
 from featurestore import FeatureStore, FeatureStoreError, feature_group
-from featurestore.classifier import planning
 from tests.support.corpora import write
 from tests.support.stores import RARE_PAIR, counts, output, rhymes, run, write_pairs
 
@@ -103,15 +102,13 @@ def test_python_groups_are_used_and_their_versions_checked(store):
 
 
 @pytest.mark.parametrize("kind", ["ensemble", "linear"])
-def test_an_empty_store_rare_classes_and_no_extra(new_database, template_url, kind, monkeypatch):
-    monkeypatch.setattr(planning, "extra_is_installed", lambda: False)
+def test_an_empty_store_and_rare_classes(new_database, template_url, kind):
     pairs = [("a", "b", "rare"), ("cat", "cats", "usual"), ("do", "dog", "usual"), ("p", "q", None)]
     with new_database(template_url) as url, FeatureStore(url) as store:
-        model = store.train(store.materialize("tiny", pairs), kind=kind)
+        model = store.train(store.materialize("tiny", pairs), kind=kind, without="embedding")
         notes = " ".join(model.notes)
-        assert "for want of any values: wordnet" in notes
+        assert "since they have no values: wordnet" in notes
         assert "skipped: 1" in notes
-        assert ("without embeddings" in notes) == (kind == "ensemble")
         assert model.predict([("cat", "cats")]).predicted[0] == "usual"
         assert model.explain("a", "b").paths == []
 
@@ -191,8 +188,8 @@ def test_commands(store, url):
     assert report["test_weighted_f1"] == store.model("plain").weighted_f1()
     shown = output(url, "models", "show", "rhymes_v1")
     assert all(title in shown for title in ("precision", "Confusions on test", "shuffled"))
-    verdict = json.loads(output(url, "predict", "rhymes_v1", "bat", "cat", "--json"))
-    assert verdict["predicted"] == "rhyme"
+    prediction = json.loads(output(url, "predict", "rhymes_v1", "bat", "cat", "--json"))
+    assert prediction["predicted"] == "rhyme"
     assert "quagga zebra" in output(url, "explain", "plain", *RARE_PAIR)
     assert json.loads(output(url, "explain", "plain", *RARE_PAIR, "--json"))["paths"][0]["path"]
     with pytest.raises(FeatureStoreError, match="has 2 versions"):

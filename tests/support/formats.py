@@ -33,9 +33,13 @@ OWN_GROUP = """
 
 def fill_with_every_kind(url, folder):
     fill(url, folder)
-    stores.load_everything(url, folder)
     run(url, OWN_GROUP)
     with FeatureStore(url) as store:
+        store.load_corpus(write(folder, "corpus.conllu", stores.corpus(0)), name="corpus-2")
+        store.load_frequencies(write(folder, "counts.txt", stores.counts(0)), name="counts-2")
+        store.load_ppdb(write(folder, "rules.txt", stores.rules(0)), name="rules")
+        words = write(folder, "words.txt", stores.dictionary(0))
+        store.load_translations(words, "de", name="german")
         store.load_wordnet(write_wordnet(folder / "wordnet", 0))
         store.load_treebank(write(folder, "trees.mrg", TREE))
         store.pivot()

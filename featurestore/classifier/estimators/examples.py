@@ -1,5 +1,6 @@
-"""Pairs as the numbers that a classifier reads."""
+"""Pairs and their labels as the numbers that an estimator reads."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -7,14 +8,18 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from featurestore.training.splits import pair_groups
+
 Array: TypeAlias = NDArray[Any]
+
+_RATING_BINS = 5
 
 
 @dataclass(frozen=True)
 class Examples:
     """`x`, `y`, `dense` and `sparse` have a row for each pair, and the others for each phrase."""
 
-    # Places in `phrases`, which are in normal form. With embeddings, their words are among them.
+    # Indexes into `phrases`, which are in normal form. With embeddings, their words are listed too.
     x: Array
     y: Array
     # NULL is NaN.
@@ -33,16 +38,56 @@ class Examples:
             self, x=self.x[rows], y=self.y[rows], dense=self.dense[rows], sparse=self.sparse[rows]
         )
 
-
-def fold_numbers(classes: Array, count: int, seed: int) -> Array:
-    """Each row's fold. Every class is spread as evenly as its size allows."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
-    return np.argsort(order) % count
+    def pairs(self) -> list[tuple[str, str]]:
+        return [(self.phrases[x], self.phrases[y]) for x, y in zip(self.x, self.y, strict=True)]
 
 
-def folds(classes: Array, count: int, seed: int) -> Iterator[tuple[Array, Array]]:
-    """For each fold that has any rows: the other rows, and its own."""
-    numbers = fold_numbers(classes, count, seed)
+@dataclass(frozen=True)
+class Targets:
+    """What to learn: for each pair an index into `labels` or, if there are none, a rating."""
+
+    values: Array
+    labels: tuple[str, ...] = ()
+
+    @property
+    def graded(self) -> bool:
+        return not self.labels
+
+    def classes(self) -> Array:
+        """Each pair's class. Ratings are binned by quantile."""
+        if not self.graded:
+            return self.values
+        edges = np.quantile(self.values, np.arange(1, _RATING_BINS) / _RATING_BINS)
+        return np.unique(np.searchsorted(edges, self.values), return_inverse=True)[1]
+
+    def matrix(self) -> Array:
+        """The ideal output: a one-hot row for each pair, or the ratings as one column."""
+        if self.graded:
+            return self.values[:, np.newaxis]
+        return np.asarray(np.eye(len(self.labels))[self.values])
+
+
+def fold_numbers(examples: Examples, classes: Array, count: int, seed: int) -> Array:
+    """Each row's fold, stratified by class. A pair, its copies and its reverse share a fold."""
+    from sklearn.model_selection import StratifiedKFold
+
+    # StratifiedGroupKFold loops over the groups in Python, so one row stands for each group.
+    groups = pair_groups(examples.x, examples.y)
+    strata = np.unique(classes[np.unique(groups, return_index=True)[1]], return_inverse=True)[1]
+    numbers = np.arange(len(strata)) % count
+    if np.bincount(strata).max() >= count:
+        splitter = StratifiedKFold(count, shuffle=True, random_state=seed)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # For rare classes.
+            for number, (_, held_out) in enumerate(splitter.split(strata, strata)):
+                numbers[held_out] = number
+    return np.asarray(numbers[groups])
+
+
+def folds(
+    examples: Examples, classes: Array, count: int, seed: int
+) -> Iterator[tuple[Array, Array]]:
+    """The training rows and the held-out rows of each fold that is not empty."""
+    numbers = fold_numbers(examples, classes, count, seed)
     for number in np.unique(numbers):
         yield np.flatnonzero(numbers != number), np.flatnonzero(numbers == number)
 

@@ -1,15 +1,19 @@
-"""A network with one hidden layer, trained with dropout and Adam (Kingma and Ba 2015)."""
+"""A network with one hidden layer, trained with dropout and Adam (Kingma and Ba 2015).
+
+scikit-learn's networks have no dropout, and need their whole input in memory.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.special import softmax
 
-from featurestore.classifier.estimators.examples import Array
+from featurestore.classifier.estimators.examples import Array, Targets
 
-# From row numbers to those rows of the input, which is too wide to hold whole.
+# Builds the given rows of the input, which is too large to hold in memory at once.
 Rows = Callable[[Array], Array]
 
 _HIDDEN = 256
@@ -27,45 +31,59 @@ class Network:
     first_bias: Array
     second: Array
     second_bias: Array
+    graded: bool
 
     @classmethod
-    def fit(cls, rows: Rows, classes: Array, seed: int) -> Self:
+    def fit(cls, rows: Rows, targets: Targets, seed: int) -> Self:
         random = np.random.default_rng(seed)
-        width, class_count = rows(np.arange(1)).shape[1], int(classes.max()) + 1
+        wanted = targets.matrix().astype(np.float32)
+        width, outputs = rows(np.arange(1)).shape[1], wanted.shape[1]
         network = cls(
             random.standard_normal((width, _HIDDEN), np.float32) / np.float32(2 * width**0.5),
             np.zeros(_HIDDEN, np.float32),
-            random.standard_normal((_HIDDEN, class_count), np.float32) / np.float32(_HIDDEN**0.5),
-            np.zeros(class_count, np.float32),
+            random.standard_normal((_HIDDEN, outputs), np.float32) / np.float32(_HIDDEN**0.5),
+            np.zeros(outputs, np.float32),
+            targets.graded,
         )
-        per_epoch = -(-len(classes) // _BATCH)
+        per_epoch = -(-len(wanted) // _BATCH)
         batches = [
             batch
             for _ in range(max(_EPOCHS, _MIN_STEPS // per_epoch))
-            for batch in np.array_split(random.permutation(len(classes)), per_epoch)
+            for batch in np.array_split(random.permutation(len(wanted)), per_epoch)
         ]
-        optimizers = [_Adam(weights) for weights in vars(network).values()]
+        layers = network.first, network.first_bias, network.second, network.second_bias
+        optimizers = [_Adam(weights) for weights in layers]
         for step, batch in enumerate(batches, 1):
             progress = step / len(batches)
             rate = _RATE * min(10 * progress, 1.01 - progress)
-            gradients = network._gradients(rows(batch), classes[batch], random)
+            gradients = network._gradients(rows(batch), wanted[batch], random)
             for optimizer, gradient in zip(optimizers, gradients, strict=True):
                 optimizer.step(gradient, step, rate)
         return network
 
-    def probabilities(self, rows: Rows, count: int) -> Array:
+    def predict(self, rows: Rows, count: int) -> Array:
         batches = np.array_split(np.arange(count), -(-count // 1024))
-        scores = [self._hidden(rows(batch)) @ self.second + self.second_bias for batch in batches]
-        return np.asarray(softmax(np.concatenate(scores, dtype=np.float64), axis=1))
+        return np.concatenate(
+            [self._output(self._hidden(rows(batch), self._precise_first)) for batch in batches]
+        )
 
-    def _hidden(self, inputs: Array) -> Array:
-        return np.asarray(np.maximum(inputs @ self.first + self.first_bias, 0))
+    @cached_property
+    def _precise_first(self) -> Array:
+        """In single precision, a product's rounding would depend on the size of the batch."""
+        return self.first.astype(np.float64)
 
-    def _gradients(self, inputs: Array, classes: Array, random: np.random.Generator) -> list[Array]:
+    def _hidden(self, inputs: Array, weights: Array) -> Array:
+        return np.asarray(np.maximum(inputs @ weights + self.first_bias, 0))
+
+    def _output(self, hidden: Array) -> Array:
+        scores = hidden @ self.second + self.second_bias
+        return np.asarray(scores if self.graded else softmax(scores, axis=1))
+
+    def _gradients(self, inputs: Array, wanted: Array, random: np.random.Generator) -> list[Array]:
+        """Of the cross-entropy or, for ratings, of the squared error."""
         inputs = _dropout(inputs, _INPUT_DROPOUT, random)
-        hidden = _dropout(self._hidden(inputs), _HIDDEN_DROPOUT, random)
-        error = softmax(hidden @ self.second + self.second_bias, axis=1)
-        error[np.arange(len(classes)), classes] -= 1
+        hidden = _dropout(self._hidden(inputs, self.first), _HIDDEN_DROPOUT, random)
+        error = self._output(hidden) - wanted
         # Adam ignores each gradient's scale. Tiny errors would only make slow subnormal numbers.
         error[np.abs(error) < 1e-7] = 0
         back = (error @ self.second.T) * (hidden > 0)

@@ -1,81 +1,66 @@
-"""Gradient-boosted trees: fitted by scikit-learn, and kept as plain arrays."""
+"""Gradient-boosted trees, by LightGBM."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from threadpoolctl import threadpool_limits
 
-from featurestore.classifier.estimators.examples import Array
+from featurestore.classifier.estimators.examples import Array, Targets
 
-_DEPTH = 6
-_ROWS_AT_ONCE = 128
+_ROUNDS = 100
+_SETTINGS = {
+    "learning_rate": 0.08,
+    "max_depth": 6,
+    "num_leaves": 16,
+    "lambda_l2": 3.0,
+    "feature_fraction_bynode": 0.2,
+    "max_bin": 48,
+    "min_data_in_bin": 1,
+    "deterministic": True,
+    "force_col_wise": True,
+    # OpenMP's threads spin while they wait, which stalls them on a busy machine.
+    "num_threads": 1,
+    "verbosity": -1,
+}
 
 
 @dataclass(frozen=True)
 class Trees:
-    """All trees' nodes, one tree after another. A leaf's children are the leaf itself."""
-
-    roots: Array  # One for each round and class.
-    features: Array
-    thresholds: Array
-    children: Array  # Left and right.
-    values: Array
-    baseline: Array
+    # In LightGBM's text format.
+    model: str
+    graded: bool
 
     @classmethod
-    def fit(cls, matrix: Array, classes: Array, seed: int) -> Self:
-        """The matrix holds no NaN."""
-        unfitted = booster(len(classes), seed)
-        with threadpool_limits(1, "openmp"):  # Only now is that library sure to be loaded.
-            return cls.from_fitted(unfitted.fit(matrix, classes))
+    def fit(cls, matrix: Array, targets: Targets, seed: int) -> Self:
+        import lightgbm
 
-    @classmethod
-    def from_fitted(cls, fitted: Any) -> Self:
-        trees = [tree.nodes for of_round in fitted._predictors for tree in of_round]
-        sizes = [len(tree) for tree in trees]
-        roots, nodes = np.cumsum(sizes) - sizes, np.concatenate(trees)
-        children = np.stack([nodes["left"], nodes["right"]]) + np.repeat(roots, sizes)
-        children = np.where(nodes["is_leaf"], np.arange(len(nodes)), children)
-        return cls(
-            roots=roots.reshape(len(fitted._predictors), -1),
-            features=nodes["feature_idx"].copy(),
-            thresholds=nodes["num_threshold"].copy(),
-            children=children.T.copy(),
-            values=nodes["value"].copy(),
-            baseline=fitted._baseline_prediction.ravel(),
-        )
+        settings: dict[str, Any] = _SETTINGS | {
+            "min_data_in_leaf": min(20, 1 + len(matrix) // 20),
+            "seed": seed % 2**31,
+        }
+        rounds = _ROUNDS
+        if targets.graded:
+            # A round adds one tree, not one for each class.
+            settings["objective"], rounds = "regression", 4 * _ROUNDS
+        elif len(targets.labels) == 2:
+            settings["objective"] = "binary"
+        else:
+            settings |= {"objective": "multiclass", "num_class": len(targets.labels)}
+        booster = lightgbm.train(settings, lightgbm.Dataset(matrix, targets.values), rounds)
+        return cls(booster.model_to_string(), targets.graded)
 
-    def probabilities(self, matrix: Array) -> Array:
-        starts = range(0, len(matrix), _ROWS_AT_ONCE)
-        scores = np.concatenate([self._scores(matrix[at : at + _ROWS_AT_ONCE]) for at in starts])
-        # Two classes have one score: the second's, against 0 for the first.
+    @cached_property
+    def _booster(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.model)
+
+    def predict(self, matrix: Array) -> Array:
+        scores = self._booster.predict(matrix, raw_score=True, num_threads=1)
+        scores = scores.reshape(len(matrix), -1)
+        if self.graded:
+            return np.asarray(scores)
+        # Two classes have one score: the log odds of the second.
         return np.asarray(softmax(scores * [0, 1] if scores.shape[1] == 1 else scores, axis=1))
-
-    def _scores(self, rows: Array) -> Array:
-        offsets = np.arange(len(rows)).reshape(-1, 1, 1) * rows.shape[1]
-        nodes = self.roots[np.newaxis]
-        for _ in range(_DEPTH):
-            goes_right = rows.take(offsets + self.features.take(nodes)) > self.thresholds.take(
-                nodes
-            )
-            nodes = self.children.take(2 * nodes + goes_right)
-        return np.asarray(self.values.take(nodes).sum(axis=1) + self.baseline)
-
-
-def booster(row_count: int, seed: int) -> Any:
-    from sklearn.ensemble import HistGradientBoostingClassifier
-
-    return HistGradientBoostingClassifier(
-        max_iter=100,
-        learning_rate=0.08,
-        max_depth=_DEPTH,
-        max_leaf_nodes=16,
-        min_samples_leaf=min(20, 1 + row_count // 20),
-        l2_regularization=3.0,
-        max_features=0.2,
-        max_bins=48,
-        early_stopping=False,
-        random_state=seed,
-    )

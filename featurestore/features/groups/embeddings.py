@@ -1,9 +1,9 @@
 """Vectors from a sentence encoder run by ONNX Runtime, and the embedding group."""
 
 import hashlib
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
-from importlib.util import find_spec
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,9 +13,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from featurestore.db.binary_copy import copy_binary
+from featurestore.db.binary_copy import copy_binary, decode_arrays
 from featurestore.db.driver import driver
-from featurestore.errors import FeatureStoreError, excerpt, import_extra
+from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.parallel.workers import core_count
 from featurestore.text import normalize
 
@@ -26,30 +26,66 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 128
 _TOKENS_PER_RUN = 1024
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
-_ARRAY_HEADER_BYTES = 20
+_POOLING_FILE = "1_Pooling/config.json"
+_POOLED_OUTPUT = "sentence_embedding"
+# From token vectors, shaped (texts, tokens, width), to text vectors. The names are those of
+# Sentence Transformers. Several, joined by +, are concatenated.
+_POOLINGS: dict[str, Callable[[Any], Any]] = {
+    "cls": lambda tokens: tokens[:, 0],
+    "max": lambda tokens: tokens.max(axis=1),
+    "mean": lambda tokens: tokens.mean(axis=1),
+    "mean_sqrt_len": lambda tokens: tokens.sum(axis=1) / tokens.shape[1] ** 0.5,
+    "weightedmean": lambda tokens: np.average(tokens, 1, np.arange(tokens.shape[1]) + 1.0),
+    "lasttoken": lambda tokens: tokens[:, -1],
+}
 
 Matrix = NDArray[np.float32]
-
-
-def extra_is_installed() -> bool:
-    return all(find_spec(name) for name in ("onnxruntime", "tokenizers", "huggingface_hub"))
 
 
 class Encoder:
     """A transformer in ONNX format, and its tokenizer.json."""
 
-    def __init__(self, name: str, files: tuple[Path, Path]) -> None:
+    def __init__(self, name: str, files: tuple[Path, Path], pooling: str | None) -> None:
         self.name, self.files = name, files
         digests = b""
         for path in files:
             with path.open("rb") as file:
                 digests += hashlib.file_digest(file, "sha256").digest()
         self.checksum = hashlib.sha256(digests).hexdigest()[:16]
+        self.pooling = pooling or self._own_pooling()
+        # Its vectors' key in store.embeddings.
+        self.key = self.checksum if self.pooling == "mean" else f"{self.checksum}:{self.pooling}"
+
+    def description(self) -> dict[str, str]:
+        """What a model records, to open the same encoder later."""
+        return {"name": self.name, "checksum": self.checksum, "pooling": self.pooling}
+
+    def _own_pooling(self) -> str:
+        """The model's pooled output if it has one, else what its settings say, else the mean."""
+        if any(output.name == _POOLED_OUTPUT for output in self._runtime[0].get_outputs()):
+            return _POOLED_OUTPUT
+        file = _locate(self.name, (_POOLING_FILE,))
+        if file is None:
+            return "mean"
+        try:
+            settings = dict(json.loads(file.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise FeatureStoreError(f"Cannot read {file}: {error}") from error
+        modes = settings.get("pooling_mode") or [
+            mode
+            for mode in _POOLINGS
+            if any(settings.get(f"pooling_mode_{mode}{end}") for end in ("", "_token", "_tokens"))
+        ]
+        modes = list(map(str, modes)) if isinstance(modes, list) else [str(modes)]
+        if not modes or not set(modes) <= _POOLINGS.keys():
+            raise FeatureStoreError(f"{file} names none of the poolings {', '.join(_POOLINGS)}.")
+        return "+".join(modes)
 
     @cached_property
     def _runtime(self) -> tuple[Any, Any]:
-        onnxruntime = import_extra("onnxruntime", "embeddings")
-        tokenizers = import_extra("tokenizers", "embeddings")
+        import onnxruntime
+        import tokenizers
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = core_count()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -62,18 +98,27 @@ class Encoder:
             raise FeatureStoreError(f"Cannot read the encoder {self.name}: {error}") from error
 
     def encode(self, texts: Sequence[str]) -> Matrix:
-        """For each text, the mean of its tokens' vectors, scaled to length 1."""
+        """For each text, its tokens' pooled vector, scaled to length 1."""
         tokens = [encoding.ids for encoding in self._runtime[1].encode_batch(list(texts))]
         order = sorted(range(len(tokens)), key=lambda row: len(tokens[row]))
         parts = []
         # Texts of one length need no padding.
         for length, same in groupby(order, lambda row: len(tokens[row])):
             ids = np.array([tokens[row] for row in same], np.int64)
-            size = _TOKENS_PER_RUN // max(length, 1)
+            size = _TOKENS_PER_RUN // max(length, 1) if len(ids) > 1 and self._can_batch else 1
             parts += [self._run(ids[start : start + size]) for start in range(0, len(ids), size)]
         vectors = np.concatenate(parts)[np.argsort(order)]
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
+
+    @cached_property
+    def _can_batch(self) -> bool:
+        """Whether texts leave each other's vectors alone. Quantized models scale by the batch."""
+        texts = ["a dog and a cat", "no one is in it", "what will we do now", "1 2 3 4 5"]
+        tokens = [encoding.ids for encoding in self._runtime[1].encode_batch(texts)]
+        ids = np.array([own[: min(map(len, tokens))] for own in tokens], np.int64)
+        alone = np.concatenate([self._run(row[np.newaxis]) for row in ids])
+        return bool(np.allclose(self._run(ids), alone, rtol=0, atol=1e-5 * np.abs(alone).max()))
 
     def _run(self, ids: NDArray[np.int64]) -> Any:
         session = self._runtime[0]
@@ -83,20 +128,31 @@ class Encoder:
             raise FeatureStoreError(
                 f"{self.name} is no sentence encoder: it wants the input {excerpt(min(unknown))}."
             )
-        output = session.run(None, {name: known[name] for name in wanted})[0]
-        return output.mean(axis=1) if output.ndim == 3 else output
+        outputs = [_POOLED_OUTPUT] if self.pooling == _POOLED_OUTPUT else None
+        output = session.run(outputs, {name: known[name] for name in wanted})[0]
+        if output.ndim == 2:
+            return output
+        return np.hstack([_POOLINGS[mode](output) for mode in self.pooling.split("+")])
 
 
-def open_encoder(name: str) -> Encoder:
-    """By folder or hub name. It stays in memory while its files stay the same."""
+def open_encoder(name: str, pooling: str | None = None) -> Encoder:
+    """By folder or hub name, with its own pooling unless one is given.
+
+    It stays in memory while its files stay the same.
+    """
     name = str(Path(name).resolve()) if Path(name).is_dir() else name
-    files = _locate(name, _MODEL_FILES), _locate(name, ("tokenizer.json",))
-    return _remembered(name, files, tuple(file.stat().st_mtime_ns for file in files))
+    files = _require(name, _MODEL_FILES), _require(name, ("tokenizer.json",))
+    pooling = pooling or ("mean" if name == DEFAULT_ENCODER else None)
+    watched = [*files, Path(name) / _POOLING_FILE]
+    modified = tuple(file.stat().st_mtime_ns for file in watched if file.exists())
+    return _cached_encoder(name, files, pooling, modified)
 
 
 @lru_cache(maxsize=2)
-def _remembered(name: str, files: tuple[Path, Path], modified: tuple[int, ...]) -> Encoder:
-    return Encoder(name, files)
+def _cached_encoder(
+    name: str, files: tuple[Path, Path], pooling: str | None, modified: tuple[int, ...]
+) -> Encoder:
+    return Encoder(name, files, pooling)
 
 
 class Vectors:
@@ -123,7 +179,7 @@ class Vectors:
         matrix = self.of(self._new)
         offsets = np.arange(0, matrix.size + 1, matrix.shape[1])
         rows = {
-            "encoder": pa.repeat(self.encoder.checksum, len(matrix)),
+            "encoder": pa.repeat(self.encoder.key, len(matrix)),
             "phrase": self._new,
             "vector": pa.ListArray.from_arrays(offsets, matrix.ravel()),
         }
@@ -134,15 +190,11 @@ class Vectors:
         rows = driver(self._connection).execute(
             "SELECT phrase, array_send(vector) FROM store.embeddings "
             "WHERE encoder = %s AND phrase = ANY(%s)",
-            (self.encoder.checksum, texts),
+            (self.encoder.key, texts),
             prepare=False,
             binary=True,
         )
-        # Each item follows its length.
-        return {
-            text: np.frombuffer(sent, ">f4", offset=_ARRAY_HEADER_BYTES)[1::2].astype(np.float32)
-            for text, sent in rows
-        }
+        return {text: decode_arrays([sent], np.float32) for text, sent in rows}
 
 
 def similarities(vectors: Vectors, xs: Sequence[str], ys: Sequence[str]) -> dict[str, Matrix]:
@@ -175,23 +227,33 @@ def compute(pairs: "pd.DataFrame", connection: Connection) -> dict[str, Matrix]:
     return similarities(Vectors(open_encoder(DEFAULT_ENCODER), connection), xs, ys)
 
 
-def _locate(name: str, files: Sequence[str]) -> Path:
+def _require(name: str, files: Sequence[str]) -> Path:
+    if found := _locate(name, files):
+        return found
+    raise FeatureStoreError(f"The encoder {name} has no {' or '.join(files)}.")
+
+
+def _locate(name: str, files: Sequence[str]) -> Path | None:
+    """The first of the files that a folder or a hub repository has."""
     if Path(name).is_dir():
-        for file in files:
-            if (Path(name) / file).is_file():
-                return Path(name) / file
-        raise FeatureStoreError(f"The encoder's folder {name} has no {' or '.join(files)}.")
-    hub = import_extra("huggingface_hub", "embeddings")
+        return next((path for file in files if (path := Path(name) / file).is_file()), None)
+    from huggingface_hub import errors, hf_hub_download
+
     problems = []
     # A copy in the cache wins, so that the encoder stays the same and needs no network.
     for cached in (True, False):
         for file in files:
             try:
-                return Path(hub.hf_hub_download(name, file, local_files_only=cached))
+                return Path(hf_hub_download(name, file, local_files_only=cached))
             except Exception as error:  # The hub's client passes on its HTTP library's errors.
-                problems.append(error)
-    raise FeatureStoreError(
-        f"The encoder {excerpt(name, 200)} is no folder, and its {files[0]} could not be fetched "
-        f"from the Hugging Face hub: {excerpt(problems[len(files)], 200)}. Name a folder with "
-        "--encoder, or train --without embedding."
-    )
+                is_absent = isinstance(error, errors.EntryNotFoundError)
+                is_offline = isinstance(error, errors.LocalEntryNotFoundError)
+                if not cached and (is_offline or not is_absent):
+                    problems.append(error)
+    if problems:
+        raise FeatureStoreError(
+            f"The encoder {excerpt(name, 200)} is no folder, and its {files[0]} could not be "
+            f"fetched from the Hugging Face hub: {excerpt(problems[0], 200)}. Name a folder with "
+            "--encoder, or train --without embedding."
+        )
+    return None
