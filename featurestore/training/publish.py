@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
@@ -41,7 +41,7 @@ class Draft:
     summary: dict[str, Any]
     notes: list[str]
     min_path_pairs: int
-    evidence: Mapping[str, Evidence] | None = None
+    evidence: Mapping[str, Evidence]
 
 
 def build_evidence(
@@ -63,12 +63,6 @@ def build_evidence(
 
 
 def publish(database: Database, connection: Connection, draft: Draft) -> int:
-    if draft.evidence is None:
-        with database.begin() as reader:
-            found = build_evidence(
-                reader, connection, draft.build, draft.selection, draft.row_count
-            )
-        draft = replace(draft, evidence=found)
     with ThreadPoolExecutor(2) as pool, connection.begin():
         summaries = pool.submit(_summarize, database, draft)
         vocabulary = pool.submit(_choose_vocabulary, database, draft)
@@ -168,7 +162,7 @@ def _record(connection: Connection, draft: Draft) -> tuple[int, int]:
             "version": group.version,
             "reads": list(group.reads),
             "columns": [column.name for column in draft.selection.columns_of(group)],
-            "evidence": (draft.evidence or {}).get(group.name),
+            "evidence": draft.evidence.get(group.name),
         }
         for position, group in enumerate(draft.selection.groups)
     ]

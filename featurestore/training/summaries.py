@@ -1,7 +1,8 @@
 """Summarize a set once, when it is made, so that no dashboard has to scan it.
 
 The table is read a range of pages at a time, and every statistic can be added up range by range.
-So the client's memory does not grow with the set.
+So the client's memory does not grow with the set. The ranges are of `ctid`, because a build has no
+index on its rows yet.
 """
 
 from collections.abc import Iterator, Sequence
