@@ -23,7 +23,7 @@ LAYERS = [
     {"db"},
     {"parallel"},
     {"downloads", "models", "outputs"},
-    {"errors", "installation", "text"},
+    {"errors", "installation", "relations", "text"},
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 MOST_FILES = 14

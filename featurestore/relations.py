@@ -1,0 +1,15 @@
+"""The six relations between two phrases (Pavlick 2017), and their names in a thesaurus."""
+
+LABELS = ("equivalent", "exclusion", "forward", "independent", "other_related", "reverse")
+
+# The label of (y, x), given that of (x, y).
+CONVERSE = {label: label for label in LABELS} | {"forward": "reverse", "reverse": "forward"}
+
+# What y is to x. Independent phrases have no name in a thesaurus.
+THESAURUS_NAMES = {
+    "equivalent": "synonym",
+    "forward": "broader",
+    "reverse": "narrower",
+    "exclusion": "opposite",
+    "other_related": "related",
+}
