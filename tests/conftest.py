@@ -67,6 +67,7 @@ def away_from_the_users_store(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("FEATURESTORE_URL", raising=False)
         patch.setenv("FEATURESTORE_HOME", str(home))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
     EmbeddedServer(home).stop()
 

@@ -26,7 +26,7 @@ LAYERS = [
     {"errors", "installation", "relations", "text"},
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
-MOST_FILES = 14
+MOST_FILES = 22
 
 
 def module_files(*folders):

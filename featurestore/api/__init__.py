@@ -1,16 +1,32 @@
-"""The FeatureStore facade. Each module holds one topic's methods, and none holds logic."""
+"""The FeatureStore facade. Each module holds one topic's methods, which call the layers below."""
 
 from featurestore.api.classifiers import LearningMethods
+from featurestore.api.discovery import DiscoveryMethods
+from featurestore.api.exports import ExportMethods
 from featurestore.api.features import FeatureMethods
 from featurestore.api.lexicons import LexiconMethods
 from featurestore.api.operations import OperationMethods
+from featurestore.api.project import ProjectMethods
 from featurestore.api.reporting import ReportingMethods
+from featurestore.api.reviews import ReviewMethods
+from featurestore.api.snapshots import SnapshotMethods
 from featurestore.api.sources import SourceMethods
 from featurestore.api.syntax import SyntaxMethods
+from featurestore.api.teaching import TeachingMethods
+from featurestore.api.terms import TermMethods
+from featurestore.api.thesauri import ThesaurusMethods
 from featurestore.api.training import TrainingMethods
 
 
 class FeatureStore(
+    ProjectMethods,
+    ReviewMethods,
+    ExportMethods,
+    DiscoveryMethods,
+    TeachingMethods,
+    TermMethods,
+    ThesaurusMethods,
+    SnapshotMethods,
     OperationMethods,
     ReportingMethods,
     LearningMethods,

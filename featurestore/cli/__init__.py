@@ -4,16 +4,48 @@ from typing import Annotated
 
 import typer
 
-from featurestore.cli import classifiers, db, demo, features, reporting, syntax, training
+from featurestore.cli import (
+    classifiers,
+    db,
+    demo,
+    discovery,
+    exports,
+    features,
+    project,
+    reporting,
+    serve,
+    snapshots,
+    syntax,
+    teaching,
+    terms,
+    training,
+)
 from featurestore.cli.endings import run_to_the_end
-from featurestore.cli.load import lexicons, sources
+from featurestore.cli.load import lexicons, sources, thesauri
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 load = typer.Typer(no_args_is_help=True, help="Load data into the store, as a named source.")
-for loaders in (sources, lexicons, syntax):
+for loaders in (sources, thesauri, lexicons, syntax):
     load.add_typer(loaders.load)
 app.add_typer(load, name="load")
-for topic in (demo, sources, lexicons, features, training, classifiers, syntax, reporting, db):
+for topic in (
+    demo,
+    sources,
+    terms,
+    discovery,
+    teaching,
+    exports,
+    serve,
+    lexicons,
+    features,
+    training,
+    classifiers,
+    snapshots,
+    project,
+    syntax,
+    reporting,
+    db,
+):
     app.add_typer(topic.app)
 
 

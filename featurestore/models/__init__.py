@@ -7,8 +7,13 @@ from featurestore.models.groups import *
 from featurestore.models.learning import *
 from featurestore.models.lexicons import *
 from featurestore.models.pairs import *
+from featurestore.models.project import *
+from featurestore.models.relatives import *
+from featurestore.models.reviews import *
 from featurestore.models.sources import *
 from featurestore.models.summaries import *
+from featurestore.models.terms import *
+from featurestore.models.thesauri import *
 from featurestore.models.training import *
 from featurestore.models.trees import *
 from featurestore.models.views import *

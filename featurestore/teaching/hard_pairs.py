@@ -78,7 +78,9 @@ def rule_pairs(
     random: Random,
 ) -> Iterator[TeachingPair]:
     """Paraphrase rules whose sides WordNet knows."""
-    found = [pair for pair in driver(connection).execute(_RULES, [words]) if pair[1] in lexicon.senses]
+    found = [
+        pair for pair in driver(connection).execute(_RULES, [words]) if pair[1] in lexicon.senses
+    ]
     if not (chosen := random.sample(found, min(count, len(found)))):
         return
     xs, ys = zip(*chosen, strict=True)

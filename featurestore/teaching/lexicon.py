@@ -60,7 +60,7 @@ class Lexicon:
                 self._word_links[synset, pointer, word].append(target_word)
         lemmas = {lemma for synset in self.synsets.values() for lemma in synset.lemmas}
         terms = sorted(word.replace(" ", "_") for word in lemmas | self.counts.keys())
-        # Each word's synsets, inflections included, with the commonest of each part of speech first.
+        # Each word's synsets, with the commonest of each part of speech first.
         self.senses: dict[str, list[int]] = dict(execute(_SENSES, [terms], binary=True).fetchall())
         self.words = sorted(filter(_is_usable, lemmas & self.senses.keys()))
 

@@ -1,0 +1,7 @@
+"""The facade's methods for project files."""
+
+from featurestore.api.base import Connected
+
+
+class ProjectMethods(Connected):
+    """Project files."""

@@ -1,0 +1,7 @@
+"""The facade's methods for reviews."""
+
+from featurestore.api.base import Connected
+
+
+class ReviewMethods(Connected):
+    """Reviews."""

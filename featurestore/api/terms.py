@@ -1,0 +1,7 @@
+"""The facade's methods for a corpus's terms."""
+
+from featurestore.api.base import Connected
+
+
+class TermMethods(Connected):
+    """A corpus's terms."""

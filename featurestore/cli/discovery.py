@@ -1,0 +1,5 @@
+"""Commands: related."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: export-lexicon."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: load thesaurus and load vectors."""
+
+import typer
+
+load = typer.Typer()

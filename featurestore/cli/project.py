@@ -1,0 +1,5 @@
+"""Commands: plan and apply."""
+
+import typer
+
+app = typer.Typer()

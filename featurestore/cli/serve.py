@@ -1,0 +1,5 @@
+"""Commands: serve and reviews."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: snapshots."""
+
+import typer
+
+app = typer.Typer()

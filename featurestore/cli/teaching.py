@@ -1,0 +1,5 @@
+"""Commands: teach."""
+
+import typer
+
+app = typer.Typer()

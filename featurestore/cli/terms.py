@@ -1,0 +1,5 @@
+"""Commands: terms."""
+
+import typer
+
+app = typer.Typer()

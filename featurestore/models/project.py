@@ -1,0 +1,3 @@
+"""What a project file has applied."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Stored relatives of terms."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""People's decisions about pairs."""
+
+__all__: list[str] = []

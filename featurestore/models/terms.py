@@ -1,0 +1,3 @@
+"""A corpus's terms."""
+
+__all__: list[str] = []

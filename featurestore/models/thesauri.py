@@ -1,0 +1,3 @@
+"""Thesauri and word vectors."""
+
+__all__: list[str] = []

@@ -1,0 +1,8 @@
+"""A corpus's terms, abbreviations and similarity vectors."""
+
+revision = "0009"
+down_revision = "0008"
+
+
+def upgrade() -> None:
+    pass

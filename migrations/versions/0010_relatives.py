@@ -1,0 +1,8 @@
+"""Stored relatives of terms."""
+
+revision = "0010"
+down_revision = "0009"
+
+
+def upgrade() -> None:
+    pass
