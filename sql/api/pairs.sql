@@ -1,18 +1,5 @@
 -- The thesis's six groups together: features.pair for any pair, features.pairs for stored ones.
 
--- The start of a query that ends in LIMIT 1. It gives no row, but the planner expects many, and so
--- takes the first row to be nearly free. Without it, a join of a few hundred pairs is estimated
--- above jit_above_cost, and PostgreSQL spends seconds compiling what runs in milliseconds.
-{% macro without_jit(columns) -%}
-    SELECT
-    {% for column in columns -%}
-        NULL::{{ column.type }} AS {{ column.name }}{{ "" if loop.last else "," }}
-    {% endfor %}
-    FROM generate_series(1, 100000)
-    WHERE now() IS NULL
-    UNION ALL
-{%- endmacro %}
-
 CREATE OR REPLACE FUNCTION engine.pair_groups(x text, y text, tags_x text, tags_y text)
 RETURNS TABLE ({{ generate.declare() }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
@@ -28,7 +15,7 @@ END;
 CREATE OR REPLACE FUNCTION engine.pair_inlined(x text, y text, tags_x text, tags_y text)
 RETURNS TABLE ({{ generate.declare() }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    {{ without_jit(generate.columns()) }}
+    {{ generate.without_jit() }}
     SELECT * FROM engine.pair_groups(x, y, tags_x, tags_y)
     LIMIT 1;
 END;
@@ -77,7 +64,7 @@ FROM store.pairs AS p
     LEFT JOIN LATERAL (
         SELECT DISTINCT ON (p.id) p.id, g.*
         FROM (
-            {{ without_jit(generate.columns(group)) }}
+            {{ generate.without_jit(group) }}
             SELECT * FROM features.{{ group }}(p.x, p.y, p.tags_x, p.tags_y)
             LIMIT 1
         ) AS g

@@ -76,6 +76,7 @@ CREATE OR REPLACE FUNCTION features.lexical(
 )
 RETURNS TABLE ({{ generate.declare("lexical") }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
+    {{ generate.without_jit("lexical") }}
     SELECT {{ generate.select("lexical") }}
     FROM engine.normal_pair(x, y, tags_x, tags_y) AS p
     LEFT JOIN (
@@ -84,6 +85,7 @@ BEGIN ATOMIC
         CROSS JOIN engine.lexical(
             p.x, p.y, p.tags_x, p.tags_y, a.letters, b.letters, a.placed, b.placed
         ) AS lexical
-    ) ON p.complete;
+    ) ON p.complete
+    LIMIT 1;
 END;
 {{ generate.comment_on_group("lexical") }};

@@ -76,13 +76,6 @@ def sparse_owners() -> dict[str, str]:
     return {kind: name for name, group in builtin_groups().items() for kind in group.sparse}
 
 
-def wordnet_relations() -> list[str]:
-    """In column order, which is also the order of their bits in a stored key."""
-    return [
-        name.split("_", 1)[1].removesuffix("_{}") for name in builtin_files()["wordnet"]["columns"]
-    ]
-
-
 def _group(name: str, file: dict[str, Any]) -> Group:
     # `repeat` makes the columns once for each of its entries, which fills their {}.
     columns = tuple(

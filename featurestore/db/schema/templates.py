@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import groupby
 
-from featurestore.db.schema.catalog import Column, builtin_groups, thesis_groups, wordnet_relations
+from featurestore.db.schema.catalog import Column, builtin_groups, thesis_groups
+from featurestore.models.wordnet import WORDNET_RELATIONS
 from featurestore.text import MIN_CONTEXT_COUNT
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "thesis_by_width",
     "unicode_tables",
     "vectors",
+    "without_jit",
     "wordnet_bits",
     "wordnet_relations",
 ]
@@ -75,7 +77,7 @@ def select(*groups: str) -> str:
 
 
 def declare_vector(prefix: str = "") -> str:
-    """The columns of a distributional side, which sql/groups/distributional.sql explains."""
+    """The columns of a distributional side, which sql/core/vectors.sql explains."""
     return ", ".join(f"{prefix}{name} {sql_type}" for name, sql_type in _VECTOR.items())
 
 
@@ -88,6 +90,22 @@ def rule_features(relation: str) -> str:
     """The columns of store.ppdb_rules that are features, each under its feature's name."""
     names = [column.name for column in columns("paraphrase") if column.name != "ppdb_found"]
     return ", ".join(f"{relation}.{name.removeprefix('ppdb_')} AS {name}" for name in names)
+
+
+def without_jit(*groups: str) -> str:
+    """The start of a one-row query that ends in LIMIT 1, which keeps its estimated cost low.
+
+    It gives no row, but the planner expects many, and so takes the first to be nearly free.
+    Otherwise a join of a few hundred pairs is estimated above jit_above_cost, and PostgreSQL
+    spends seconds compiling what runs in milliseconds.
+    """
+    nulls = ", ".join(f"NULL::{column.type} AS {column.name}" for column in columns(*groups))
+    return f"SELECT {nulls} FROM generate_series(1, 100000) WHERE now() IS NULL UNION ALL"
+
+
+def wordnet_relations() -> list[str]:
+    """In the order of their bits in a stored key."""
+    return list(WORDNET_RELATIONS)
 
 
 def wordnet_bits(relations: Iterable[str]) -> int:
