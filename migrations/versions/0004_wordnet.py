@@ -3,6 +3,8 @@
 The index and the exception lists were never stored, so they are recovered from the terms. The
 loader's own code then derives the terms, entries and taxonomy again. A later change to the columns
 of those three tables must move that step into its own migration.
+
+A source's files also get the hashes that recognise an edited copy.
 """
 
 from collections import defaultdict
@@ -22,6 +24,12 @@ _KEYS = {
     "wordnet_entries": "id",
     "wordnet_taxonomy": "entry_id",
     "wordnet_terms": "term",
+}
+# No query filters on these columns, and their statistics took most of ANALYZE's time.
+_WITHOUT_STATISTICS = {
+    "synsets": "lemmas definition",
+    "wordnet_entries": "synset_ids x_keys y_keys",
+    "wordnet_taxonomy": "senses ancestor_ids ancestor_places whole_ids form_ids gloss_ids",
 }
 # The rules that made the stored terms: a suffix, and the base form's ending that it replaces.
 _SUFFIX_RULES = {
@@ -48,7 +56,12 @@ Senses = dict[str, list[int]]
 
 
 def upgrade() -> None:
+    # What tells an edited file from another file of the same name. Earlier loads have neither.
+    op.execute("ALTER TABLE store.source_files ADD folder_hash text, ADD line_hashes bigint[]")
     _retire_functions()
+    for table, columns in _WITHOUT_STATISTICS.items():
+        for column in columns.split():
+            op.execute(f"ALTER TABLE store.{table} ALTER {column} SET STATISTICS 0")
     source_id = op.get_bind().scalar(sa.text("SELECT source_id FROM store.synsets LIMIT 1"))
     for table in _KEYS:
         op.drop_constraint(f"{table}_pkey", table, schema="store")
