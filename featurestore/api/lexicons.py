@@ -1,6 +1,7 @@
 """The facade's methods for frequencies, paraphrase rules and translations."""
 
 from collections.abc import Callable, Sequence
+from operator import index
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
@@ -95,7 +96,7 @@ class LexiconMethods(Connected):
             load_language,
         )
 
-        how = TranslationOptions(english, max_words)
+        how = TranslationOptions(english, index(max_words))
         options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
         if language is None:
             return load_by_name(self.database, paths, how, options, report)
@@ -123,7 +124,9 @@ class LexiconMethods(Connected):
         """
         from featurestore.sources.paraphrases.pivoting import Pruning, pivot
 
-        pruning = Pruning(fanout, top, float(min_probability), min_count, max_words)
+        pruning = Pruning(
+            index(fanout), index(top), float(min_probability), index(min_count), index(max_words)
+        )
         codes = [languages] if isinstance(languages, str) else languages
         return pivot(self.database, name, codes, pruning)
 
@@ -131,7 +134,7 @@ class LexiconMethods(Connected):
         """A phrase's best paraphrases among the loaded and derived rules, best first."""
         from featurestore.sources.paraphrases.listing import best_paraphrases
 
-        return best_paraphrases(self.database, phrase, limit)
+        return best_paraphrases(self.database, phrase, index(limit))
 
     def export_ppdb(self, name: str, path: "PathLike", *, overwrite: bool = False) -> int:
         """Write a source's rules in PPDB's format, gzipped if `path` ends in .gz; count them.

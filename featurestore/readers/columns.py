@@ -17,6 +17,8 @@ Record = TypeVar("Record")
 
 _MAX_RAW_LENGTH = 10 * MAX_PHRASE_LENGTH
 _QUOTED_CELL = re.compile(r'(?<![^\t ])"(?:[^"]|""){1,500}+"(?![^\t ])')
+# In tab-separated text, a spreadsheet quotes only the cells that hold a quotation mark or a comma.
+_SPREADSHEET_CELL = re.compile(r'"((?:[^"]|"")*+)"')
 _FILLER = " \t,;|"
 
 
@@ -45,18 +47,25 @@ def is_blank(line: str) -> bool:
     return not line.strip() or (not line.strip(_FILLER) and len(set(line.strip(" "))) == 1)
 
 
+def is_comment(line: str) -> bool:
+    """Whether a line that holds no record is a comment. `#` can also be a word."""
+    return line.startswith("#")
+
+
 def parse_lines(
     path: Path, reading: Reading, parse: Callable[[str], Record | None], skip: int = 0
 ) -> Iterator[Record]:
-    """The record of each line that has one, after the first `skip` lines."""
+    """The record of each line that has one, after `skip` lines and any comments at the top."""
+    at_top = True
     for number, line in islice(read_lines(path, reading), skip, None):
         try:
             record = parse(line) if line else None
         except BadLineError as problem:
-            if not is_blank(line):
+            if not (is_blank(line) or (at_top and is_comment(line))):
                 reading.reject(path, number, str(problem))
         else:
             if record is not None:
+                at_top = False
                 yield record
 
 
@@ -87,16 +96,27 @@ def describe_table(delimiter: str, columns: str, header: bool, ignored: list[str
 
 
 def split_cells(line: str, delimiter: str, quoted: bool) -> list[str]:
-    """A line's cells, without empty ones at its end. `"` quotes only in CSV, or if `quoted`."""
+    """A line's cells, without empty ones at its end. `quoted` says that `"` is never a word."""
     if delimiter == " " and "\t" in line:
         delimiter = "\t"
     cells = line.rstrip(delimiter + " ")
-    if '"' not in line or not (quoted or delimiter in ",;|"):
+    if '"' not in line or (delimiter == " " and not quoted):
         return cells.split(None if delimiter == " " else delimiter)
+    if delimiter == "\t" and not quoted:
+        return list(map(unquote, cells.split("\t")))
     try:
         return next(csv.reader([cells], delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error as error:
         raise BadLineError("CSV with balanced quotes", line) from error
+
+
+def unquote(cell: str) -> str:
+    """A cell of tab-separated text, without the quotes that a spreadsheet would have added."""
+    match = _SPREADSHEET_CELL.fullmatch(cell)
+    # A tokenised quotation, such as `" yes , sir "`, has spaces inside its own marks.
+    if match and ('"' in match[1] or ("," in match[1] and match[1] == match[1].strip())):
+        return match[1].replace('""', '"')
+    return cell
 
 
 def normalize_short(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -37,7 +38,8 @@ _COUNT_HEADINGS = (
 )
 _TAGS = "NOUN|VERB|ADJ|ADV|PRON|DET|ADP|NUM|CONJ|PRT|X|\\."
 _TAGGED = re.compile(rf"_(?:{_TAGS})$|^_(?:{_TAGS}|START|END|ROOT)_$")
-_COUNT = re.compile(r"([0-9]{1,16}|[0-9]{1,3}(?:,[0-9]{3}){1,4})(?:\.00?)?")
+_COUNT = re.compile(r"([0-9]{1,16}|[0-9]{1,3}(?:[,' \xa0\u202f][0-9]{3}){1,4})(?:\.00?)?")
+_SCIENTIFIC = re.compile(r"[0-9](?:\.([0-9]{1,20}))?[eE]\+(0?[0-9]|1[0-5])")
 _THOUSANDS = re.compile(r"(?<= )[0-9]{1,3}(?:,[0-9]{3})+ *$")
 _UNIQ_C = re.compile(" +[0-9]+ ")
 _BOOKS_V2 = re.compile(r"([^\t]+)\t[12][0-9]{3}\t([0-9]{1,16})(?:\t[0-9]+){1,2}\s*")
@@ -65,9 +67,7 @@ class _Table:
         if not max(self.word, self.count) < len(cells) <= self.width:
             expected = "a word and a count" if self.width == 2 else f"{self.width} columns"
             raise BadLineError(f"{expected}, separated by {DELIMITER_NAMES[self.delimiter]}", line)
-        if not (number := _COUNT.fullmatch(cells[self.count].strip())):
-            raise BadLineError("a count: a whole number of at most 16 digits", cells[self.count])
-        return cells[self.word], int(number[1].replace(",", ""))
+        return cells[self.word], _count(cells[self.count].strip())
 
     def fits(self, line: str) -> bool:
         with suppress(BadLineError):
@@ -201,6 +201,20 @@ def _headed_layout(line: str, number: int, quoted: bool) -> _Layout | None:
             table = _Table(delimiter, quoted, len(names), word, count)
             return table.layout(cells[: len(names)], number)
     return None
+
+
+def _count(text: str) -> int:
+    if len(text) <= 16 and text.isascii() and text.isdigit():
+        return int(text)
+    if number := _COUNT.fullmatch(text):
+        return int(re.sub("[^0-9]", "", number[1]))
+    # R writes 1e+05 and NumPy writes every digit, but a spreadsheet's 2.3E+10 has been rounded.
+    number = _SCIENTIFIC.fullmatch(text)
+    if number and (text[1] == "e" or len(number[1] or "") >= int(number[2])):
+        whole, fraction = divmod(Decimal(text), 1)
+        if not fraction:
+            return int(whole)
+    raise BadLineError("a count: a whole number of at most 16 digits", text)
 
 
 def _books_v2(line: str) -> tuple[str, int]:

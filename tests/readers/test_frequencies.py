@@ -26,6 +26,8 @@ def counts(tmp_path, text, reading=None, columns=()):
         "owl 5,000,000,000\nOwl 0,007\nnull 3",
         '"word" "n"\n"owl" 5000000007\n"null" 3\n',
         "owl,5000000000\nOwl,7\nnull,3\nTotal,5000000010\n",
+        "# Counted in May\nowl\t5\xa0000\xa0000\xa0007\nnull\t3\n",
+        "owl\t5e+09\nOwl\t7.000e+00\nnull\t3\n",
         "5000000007 owl\n      3 null\n",
         "\ufeffowl,5000000007\r\n\r\n,\r\nnull,3\r\n",
         'Word;Count;\n"owl";5000000007;\n null ; 3 ;\n',

@@ -43,6 +43,11 @@ def pairs(*arguments, **options):
         "word_fr;word_en\nrouge;red\nrenard;fox\n",
         "French,Translation\nrouge,red\nrenard,fox\n",
         "id,French,POS,English\n1,rouge,adj,red\n2,renard,n,fox\n3,,n,owl\n",
+        "source,target,score\nred,rouge,0.9\nfox,renard,0.8\n",
+        "# A small list, for tests\n# of colours, and animals\nred\trouge\nfox\trenard\n",
+        '"a "" red fox"\trenard rouge\t2-1 3-0\t0.93\n',
+        '"a , red fox",renard rouge,2-1 3-0\n',
+        '"red fox"\t"renard rouge"\t"0-1 1-0"\n',
         "red - rouge\nfox - renard\n",
         {"en-fr.csv": "fr,en\nrouge,red\nrenard,fox\n"},
         {"en-fr.dict": "rouge @ red\nrenard @ fox\n"},
@@ -68,6 +73,12 @@ def test_every_layout_gives_the_same_pairs(tmp_path, files):
 @pytest.mark.parametrize("first", ["source source", "english anglais", "en en", '" "', ", ,"])
 def test_a_first_entry_is_not_taken_for_a_header(tmp_path, first):
     assert pairs(tmp_path, f"{first}\nfox renard\n") == {tuple(first.split()), ("fox", "renard")}
+
+
+def test_only_a_spreadsheets_quotes_are_removed(tmp_path):
+    text = '"yes, sir"\toui\n"a ""b"""\tc\n" no , sir "\tnon\nfox\trenard\n'
+    phrases = {phrase for phrase, _ in pairs(tmp_path, text)}
+    assert phrases == {"yes, sir", 'a "b"', '" no , sir "', "fox"}
 
 
 def test_moses_scores_follow_the_english_side(tmp_path):

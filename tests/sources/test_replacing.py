@@ -1,5 +1,6 @@
 """Loading a file again after editing it, and one source taking another's place."""
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -28,6 +29,13 @@ def test_every_kind_has_its_method_and_command(store):
     }
     assert commands == set(KINDS)
     assert all(hasattr(store, f"load_{kind}") for kind in KINDS)
+
+
+def test_numpy_numbers_work_as_options(store, tmp_path):
+    bitext = write(tmp_path, "en-de", "owl\teule\t0-0\nowlet\teule\t0-0\n")
+    [loaded] = store.load_translations(bitext, max_words=np.int64(2))
+    derived = store.pivot(top=np.int32(1), min_probability=np.float32(0.25))
+    assert (loaded.source.settings["max_words"], derived.source.settings["top"]) == (2, 1)
 
 
 def test_an_edited_file_stops_the_load_until_it_replaces_its_source(store, tmp_path):

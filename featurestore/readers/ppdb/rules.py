@@ -78,7 +78,7 @@ def _parse(data: bytes, lines: int) -> tuple[pa.RecordBatch, dict[int, str]]:
     texts = {
         "lhs": _convert(field(0), _left_hand_side, problems),
         "alignment": _convert(field(4), _alignment, problems),
-        "entailment": _convert(field(5), lambda label: label.strip() or None, problems),
+        "entailment": _convert(field(5), _label, problems),
         "other": _read_leftovers(data, found, problems),
     }
     columns = {
@@ -122,6 +122,12 @@ def _left_hand_side(text: str) -> str:
     if not (match := _LHS.fullmatch(text)):
         raise BadLineError("a left-hand side in brackets, such as [NN]", text)
     return match[1].upper()
+
+
+def _label(text: str) -> str | None:
+    if "|" in text:
+        raise BadLineError("an entailment label, such as Equivalence", text)
+    return text.strip() or None
 
 
 def _alignment(text: str) -> str | None:

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from featurestore.errors import InputError
-from featurestore.readers.columns import BadLineError, parse_lines
+from featurestore.readers.columns import BadLineError, parse_lines, split_cells, unquote
 from featurestore.readers.files import Reading, read_lines
 from featurestore.readers.translations.phrase_tables import split_fields
 
 MAX_SENTENCE_TOKENS = 2000
 
 _LINKS = re.compile(r"(?:[0-9]{1,9}-[0-9]{1,9}(?:\s+|$))*+")
+_CSV_LINKS = re.compile(r'([\t,;]) ?("?)(?:[0-9]++-[0-9]++ *+)*+\2\s*+$')
 
 
 class SentencePair(NamedTuple):
@@ -30,18 +32,24 @@ def is_links(text: str) -> bool:
 
 
 def split_sentence_line(line: str) -> list[str]:
+    """The fields of a line that has tabs, `|||`, or CSV's commas or semicolons between them."""
     if line.count("\t") < 2 and " ||| " in line:
         return split_fields(line)
-    fields = line.split("\t")
-    return fields if "".join(fields[3:]).strip() else fields[:3]
+    if ending := _CSV_LINKS.search(line, max(line.rfind("\t"), 0)):
+        delimiter, quote = ending.groups()
+        if quote or "\t" not in line:
+            with suppress(BadLineError):
+                cells = split_cells(line, delimiter, quoted=True)
+                return [*cells, ""] if len(cells) == 2 else cells  # A pair may have no links.
+    return list(map(unquote, line.split("\t")))
 
 
 def read_one_line_bitext(path: Path, reading: Reading) -> Iterator[SentencePair]:
     def parse(line: str) -> SentencePair:
         fields = split_sentence_line(line)
-        if len(fields) != 3:
+        if len(fields) < 3:
             raise BadLineError("a sentence, its translation and their links", line)
-        return sentence_pair(*fields)
+        return sentence_pair(*fields[:3])
 
     return parse_lines(path, reading, parse)
 
@@ -51,7 +59,7 @@ def read_three_line_bitext(path: Path, reading: Reading) -> Iterator[SentencePai
     lines: list[str] = []
     number = 0
     for number, line in read_lines(path, reading):
-        # Blank lines may part the pairs. So a pair whose first sentence is empty shows as one
+        # Blank lines may separate the pairs. So a pair whose first sentence is empty shows as one
         # sentence and then an empty line of links.
         if len(lines) == 2 and not lines[1].strip() and line.strip() and not is_links(line):
             lines = []

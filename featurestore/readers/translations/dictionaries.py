@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import dropwhile, filterfalse
 
 from featurestore.errors import excerpt
 from featurestore.readers.columns import (
@@ -11,9 +12,10 @@ from featurestore.readers.columns import (
     choose_delimiter,
     describe_table,
     is_blank,
+    is_comment,
     split_cells,
 )
-from featurestore.readers.delimiters import DELIMITER_NAMES
+from featurestore.readers.delimiters import DELIMITER_NAMES, likely_delimiters
 from featurestore.readers.translations.codes import LANGUAGES
 from featurestore.readers.translations.languages import LanguagePair
 from featurestore.readers.translations.phrase_tables import Entry
@@ -70,7 +72,8 @@ class Dictionary:
         elif len(cells) != 2:
             between = DELIMITER_NAMES.get(self.delimiter, repr(self.delimiter))
             expected = f"{width} columns" if width > 2 else "a phrase and its translation"
-            raise BadLineError(f"{expected}, separated by {between}", line)
+            hint = " (or a header that names the columns)" if len(cells) > 2 >= width else ""
+            raise BadLineError(f"{expected}, separated by {between}{hint}", line)
         return Entry(checked_phrase(cells[first]), checked_phrase(cells[second]))
 
     def describe(self) -> str:
@@ -81,14 +84,20 @@ class Dictionary:
 
 def dictionary_layout(sample: list[str], language: str | None) -> Dictionary:
     """The layout of most of these lines. `language` chooses among several foreign columns."""
-    lines = [line for line in sample if not is_blank(line)]
+    lines = list(dropwhile(is_comment, filterfalse(is_blank, sample))) or sample
     quoted = all_quoted(sample)
     delimiter = choose_delimiter(lines, lambda line, at: bool(Dictionary(at, quoted).entry(line)))
     for spaced in _SPACED:
         if 2 * sum(line.count(spaced) == 1 and "\t" not in line for line in lines) > len(lines):
             delimiter = spaced
             break
-    layout = Dictionary(delimiter or "\t", quoted)
+    # If few lines fit, the error should still name the delimiter that the file has.
+    usual = likely_delimiters(lines) or ["\t"]
+    if not delimiter or (
+        delimiter == " " and usual[0] in ",;" and all(usual[0] in line for line in lines)
+    ):
+        delimiter = usual[0]
+    layout = Dictionary(delimiter, quoted)
     for number, line in enumerate(sample, 1):
         if wide := _wide_header(line, quoted, language):
             return replace(wide, header_lines=number)
@@ -98,21 +107,26 @@ def dictionary_layout(sample: list[str], language: str | None) -> Dictionary:
             continue
         if entry and _is_header(entry.first, entry.second):
             return replace(layout, header=(entry.first, entry.second), header_lines=number)
-        if delimiter:
-            break
+        break
     return layout
 
 
 def _wide_header(line: str, quoted: bool, language: str | None) -> Dictionary | None:
-    """The layout below a header of three or more columns that names English and another."""
+    """The layout below a header of three or more columns that names both sides."""
     for delimiter in "\t;,|":
         header = tuple(cell.strip(' "') for cell in line.rstrip(delimiter + " ").split(delimiter))
         codes = _column_languages(header)
         foreign = [at for at, code in enumerate(codes) if code not in (None, "en")]
-        if len(header) > 2 and codes.count("en") == 1 and foreign:
+        sides = [
+            at for at, cell in enumerate(header) if codes[at] or _ROLES.fullmatch(cell.lower())
+        ]
+        if codes.count("en") == 1 and foreign:
             chosen = next((at for at in foreign if codes[at] == language), foreign[0])
-            first, second = sorted((codes.index("en"), chosen))
-            return Dictionary(delimiter, quoted, header, columns=(first, second))
+            sides = sorted((codes.index("en"), chosen))
+        elif len(sides) != 2 or not _is_header(*(normalize(header[at]) for at in sides)):
+            continue
+        if len(header) > 2:
+            return Dictionary(delimiter, quoted, header, columns=(sides[0], sides[1]))
     return None
 
 

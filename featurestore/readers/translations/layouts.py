@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import dropwhile
 from pathlib import Path
 
 from featurestore.errors import InputError
-from featurestore.readers.columns import first_lines, is_blank
+from featurestore.readers.columns import first_lines, is_blank, is_comment
 from featurestore.readers.files import Reading, unpacked_name
 from featurestore.readers.translations.bitext import is_links, split_sentence_line
 from featurestore.readers.translations.codes import LANGUAGES
@@ -28,7 +29,7 @@ class Layout(StrEnum):
     DICTIONARY = "a dictionary"
     MOSES = "a Moses table"
     JOSHUA = "a Joshua grammar"
-    ONE_LINE = "bitext, one line to a pair"
+    ONE_LINE = "bitext in columns 1 to 3: sentence, translation and links"
     THREE_LINES = "bitext, three lines to a pair"
     THREE_FILES = "bitext in three files"
 
@@ -114,6 +115,7 @@ def identify(
 
 def _layout(path: Path, sample: list[str]) -> Layout:
     lines = [line for line in sample if not is_blank(line)]
+    lines = list(dropwhile(is_comment, lines)) or lines
     for kind, sign in _OTHER_KINDS.items():
         if len(lines) > 2 and all(map(sign.search, lines)):
             problem = f"these do not look like translations. Try: featurestore load {kind}"
@@ -130,7 +132,7 @@ def _line_layout(line: str) -> Layout:
     if is_links(line) and "\t" not in line.strip():
         return Layout.THREE_FILES
     fields = split_sentence_line(line)
-    if len(fields) == 3 and is_links(fields[2]):
+    if len(fields) >= 3 and is_links(fields[2]) and (len(fields) == 3 or " ||| " not in line):
         return Layout.ONE_LINE
     if " ||| " in line:
         return Layout.JOSHUA if is_joshua_rule(split_fields(line)) else Layout.MOSES
