@@ -12,7 +12,6 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeAlias, cast
 
@@ -294,7 +293,3 @@ def read_lines(path: Path, reading: Reading) -> Iterator[tuple[int, str]]:
     """Each line's number, from 1, and its text without the line end."""
     for block in read_blocks(path, reading, 1 << 20):
         yield from enumerate(block.text[:-1].split("\n"), block.first_line)
-
-
-def find_files(paths: Paths) -> list[Path]:
-    return list(import_module("featurestore.readers.folders").find_files(paths).files)

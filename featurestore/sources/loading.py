@@ -86,7 +86,6 @@ def load_source(
     options: LoadOptions,
     write: Callable[[Load], dict[str, int]],
     *,
-    tables: Sequence[str] = (),
     language: str | None = None,
     settings: dict[str, Any] | None = None,
     default_name: str | None = None,
@@ -211,7 +210,7 @@ def _replacement_notes(old: Source, given: dict[str, Path], options: LoadOptions
         for file in old.files
         if file.checksum not in given and repeats.file_key(file.name) not in names
     )
-    notes = [f"No longer loaded: {listed(dropped)}."] if dropped else []
+    notes = [f"No longer loaded: {listed(dropped)}."] if dropped and not KINDS[old.kind].single else []
     if old.licence and not options.licence:
         notes.append(f"Kept the licence of the source that was replaced: {old.licence}.")
     return notes

@@ -4,6 +4,7 @@ A line has some 45 numbers, and they are nearly all of the work. Whatever is unu
 `key=value` is left to Python, in `rules.py`, which also reports every error.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,6 @@ _NEWLINE, _SPACE, _BAR, _EQUALS, _MINUS, _POINT, _ZERO, _NINE, _N, _A = b"\n |=-
 # Up to 15 digits, the digits and the power of ten are exact, so their quotient rounds correctly.
 _EXACT_DIGITS = 15
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(_EXACT_DIGITS + 1)])
-_SLOTS = 1024
 
 
 class Scan(NamedTuple):
@@ -35,17 +35,13 @@ class Scan(NamedTuple):
 
 
 def _key_table() -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
-    """An open-addressed table from a key's 64-bit hash to its place in NUMBER_COLUMNS."""
-    hashes, positions = np.zeros(_SLOTS, np.uint64), np.full(_SLOTS, -1)
-    for key, position in KEY_POSITIONS.items():
-        code = 0
-        for byte in key.encode():
-            code = (code * 257 + byte) % 2**64
-        slot = code % _SLOTS
-        while positions[slot] >= 0:
-            slot = (slot + 1) % _SLOTS
-        hashes[slot], positions[slot] = code, position
-    return hashes, positions
+    """The keys' 64-bit hashes in order, and each one's place in NUMBER_COLUMNS."""
+    places = {
+        reduce(lambda code, byte: (code * 257 + byte) % 2**64, key.encode(), 0): position
+        for key, position in KEY_POSITIONS.items()
+    }
+    hashes = sorted(places)
+    return np.array(hashes, np.uint64), np.array([places[code] for code in hashes])
 
 
 _KEY_TABLE = _key_table()
@@ -114,10 +110,8 @@ def _scan(
                     bounds[line, 2 * field - 1] = start
                     bounds[line, 2 * field] = at
             elif field == FEATURES_FIELD:
-                slot = np.int64(code % np.uint64(_SLOTS))
-                while positions[slot] >= 0 and hashes[slot] != code:
-                    slot = (slot + 1) % _SLOTS
-                column = positions[slot]
+                slot = np.searchsorted(hashes, code)
+                column = positions[slot] if slot < len(hashes) and hashes[slot] == code else -1
                 unset = column >= 0 and np.isnan(numbers[column, line])
                 if unset and plain and 0 < digits <= _EXACT_DIGITS:
                     value = whole / _POWERS_OF_TEN[0 if point < 0 else digits - point]
