@@ -210,7 +210,9 @@ def _replacement_notes(old: Source, given: dict[str, Path], options: LoadOptions
         for file in old.files
         if file.checksum not in given and repeats.file_key(file.name) not in names
     )
-    notes = [f"No longer loaded: {listed(dropped)}."] if dropped and not KINDS[old.kind].single else []
+    notes = (
+        [f"No longer loaded: {listed(dropped)}."] if dropped and not KINDS[old.kind].single else []
+    )
     if old.licence and not options.licence:
         notes.append(f"Kept the licence of the source that was replaced: {old.licence}.")
     return notes

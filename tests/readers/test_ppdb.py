@@ -107,3 +107,10 @@ def test_each_line_gives_a_rule_or_an_input_error(tmp_path, insertions):
     reading = Reading(skip_bad=True)
     found = rules(tmp_path, text, reading=reading)
     assert len(found) + reading.skipped == sum(bool(line.strip()) for line in text.split("\n"))
+
+
+def test_a_known_key_is_read_in_any_case(tmp_path):
+    path = tmp_path / "rules"
+    path.write_text("[X] ||| a ||| b ||| AGIGASIM=0.5 ||| 0-0\n")
+    [[row]] = [batch.to_pylist() for batch in read_ppdb(path, Reading())]
+    assert (row["agiga_sim"], row["other"]) == (0.5, None)

@@ -149,6 +149,7 @@ def test_links_that_fit_both_ways_follow_the_order_of_the_files(tmp_path):
         ("a\tb\t0-0\na b\tc\t1-1\n", "line 2: expected links within .* found '1-1'"),
         ("a\tb\t0-0\na\tb\t0:0\n", "line 2: expected links"),
         ("a\tb\t0-0\n" + "a " * 2001 + "\tb\t0-0\n", "line 2: expected at most 2,000 tokens"),
+        ("[X] ,,, a ,,, b\n", "line 1: expected 4 or 5 fields"),
         ("rouge @ red\nrenard @ fox\n", "give --english first or"),
         ("German,French\nrot,rouge\n", "named de and fr"),
         ("a\nb\n0-0\nc\nd\n", "line 5: expected three lines"),

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -25,6 +26,8 @@ _MAX_BLOCK_LINES = 20_000
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _LHS = re.compile(rf"\[(\S{{1,{MAX_PHRASE_LENGTH}}})\]")
 _ALIGNMENT = re.compile(r"(?:[0-9]+-[0-9]+(?: |$))*+")
+# A known key in another case must not pass for an unknown one, and leave its feature NULL.
+_FOLDED_KEYS = {key.lower(): position for key, position in KEY_POSITIONS.items()}
 _MISSING = {"NA", "NaN", "nan"}
 # Lower-case ASCII words with single spaces are in normal form as they stand.
 _NORMAL = r"^[!-@\[-~]+( [!-@\[-~]+)*$"
@@ -157,7 +160,7 @@ def _read_item(item: str, numbers: NDArray[np.float64], unknown: dict[str, float
     if not (key and equals):
         raise BadLineError("a feature as key=value", item)
     value = float(text) if _NUMBER.fullmatch(text) else math.nan
-    column = KEY_POSITIONS.get(key)
+    column = _FOLDED_KEYS.get(unicodedata.normalize("NFKC", key[:100]).lower())
     if key in unknown or (column is not None and not math.isnan(numbers[column])):
         raise BadLineError("each feature once", item)
     if column is None:

@@ -136,7 +136,8 @@ def _line_layout(line: str) -> Layout:
         return Layout.ONE_LINE
     if " ||| " in line:
         return Layout.JOSHUA if is_joshua_rule(split_fields(line)) else Layout.MOSES
-    return Layout.DICTIONARY
+    # A rule whose separators were damaged must be refused, not read as a dictionary's entry.
+    return Layout.JOSHUA if line.startswith("[X] ") else Layout.DICTIONARY
 
 
 def _bare(path: Path) -> Path:
