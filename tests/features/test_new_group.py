@@ -96,5 +96,5 @@ def test_two_files_add_a_group_everywhere(url, tmp_path):
     assert all(longer == len(x) - len(y) for x, y, longer in seen["set"])
     assert ["toy"] in seen["ensemble"]
     likeliest = max(seen["classify"], key=seen["classify"].get)
-    assert seen["predict"]["label"] == likeliest
+    assert seen["predict"]["predicted"] == likeliest
     assert seen["predict"]["probability"] == pytest.approx(seen["classify"][likeliest])
