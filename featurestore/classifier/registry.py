@@ -19,6 +19,7 @@ class Listing(NamedTuple):
     training_set: str
     test_weighted_f1: float | None
     stale_because: list[str]
+    test_spearman: float | None
 
 
 def find(connection: Connection, name: str) -> int:
@@ -31,17 +32,16 @@ def list_models(connection: Connection, python_groups: PythonGroups | None = Non
         SELECT m.name, m.version, m.kind, m.created_at, m.set_name || '_v' || m.set_version,
                (SELECT sum(f1 * support) / sum(support) FROM store.model_scores
                 WHERE model_id = m.id AND split = 'test'),
+               (SELECT score FROM store.model_subset_scores
+                WHERE (model_id, split, subset, metric) = (m.id, 'test', 'all', 'spearman')),
                m.groups, m.sources
         FROM store.models AS m ORDER BY m.name, m.version
     """
-    return [
-        Listing._make((*facts, Lineage(groups, sources).stale_because(connection, python_groups)))
-        for *facts, groups, sources in connection.execute(text(query)).all()
-    ]
-
-
-def stale_because(connection: Connection, model_id: int) -> list[str]:
-    return Lineage.of(connection, "model", model_id).stale_because(connection)
+    listed = []
+    for *facts, spearman, groups, sources in connection.execute(text(query)).all():
+        reasons = Lineage(groups, sources).stale_because(connection, python_groups)
+        listed.append(Listing._make((*facts, reasons, spearman)))
+    return listed
 
 
 def drop(connection: Connection, name: str, all_versions: bool) -> list[int]:

@@ -85,8 +85,9 @@ def publish(database: Database, connection: Connection, draft: Draft) -> int:
         relations.create_version_views(connection, set_id, draft.name, version, columns)
         if padding := relations.point_at(connection, set_id, draft.name, version):
             note = (
-                f"Other objects depend on training.{draft.name}, so it keeps {len(padding)} old "
-                f"columns as NULL. training.{draft.name}_v{version} has only this version's."
+                f"Other objects depend on training.{draft.name}, so it keeps {len(padding)} "
+                f"earlier columns as NULL. training.{draft.name}_v{version} has only this "
+                "version's."
             )
             change = update(SetVersion).filter_by(id=set_id).values(notes=[*draft.notes, note])
             connection.execute(change)

@@ -11,8 +11,6 @@ from featurestore.db.driver import driver
 from featurestore.db.locks import Lock, giving_way, hold
 from featurestore.lineage import versions
 from featurestore.lineage.changes import Lineage, PythonGroups
-from featurestore.lineage.versions import next_version as next_version
-from featurestore.lineage.versions import split_name as split_name
 from featurestore.models import SetVersion, VocabularyEntry
 from featurestore.training import relations
 
@@ -63,10 +61,6 @@ def list_versions(
         reasons = Lineage(groups, sources).stale_because(connection, python_groups)
         listed.append(Listing._make((*facts, [group["name"] for group in groups], reasons)))
     return listed
-
-
-def stale_because(connection: Connection, set_id: int) -> list[str]:
-    return Lineage.of(connection, "set", set_id).stale_because(connection)
 
 
 def drop(connection: Connection, name: str, version: int | None, all_versions: bool) -> list[int]:
