@@ -25,7 +25,8 @@ def main() -> None:
     arguments = parser.parse_args()
     loads = [load_seconds(arguments.db, arguments.folder) for _ in range(arguments.repeats)]
     ours = statistics.median(loads)
-    _, nltk = timed(lambda: sum(1 for _ in read_wordnet(arguments.folder).all_synsets()))
+    reader, opening = timed(read_wordnet, arguments.folder)
+    nltk = opening + timed(list, reader.all_synsets())[1]
     print_table(
         ["job", "NLTK, reading only", "featurestore", "ratio"],
         [["load wordnet", duration(nltk), duration(ours), f"{nltk / ours:.1f}x"]],

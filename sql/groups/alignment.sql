@@ -35,13 +35,14 @@ BEGIN ATOMIC
             features.taxonomy(
                 a.words[cardinality(a.words)], b.words[cardinality(b.words)]
             ) AS ends
-        CROSS JOIN LATERAL (
-            SELECT
-                ends.tax_senses_x_n + ends.tax_senses_x_v
-                + ends.tax_senses_x_a + ends.tax_senses_x_r AS of_x,
-                ends.tax_senses_y_n + ends.tax_senses_y_v
-                + ends.tax_senses_y_a + ends.tax_senses_y_r AS of_y
-        ) AS senses
+        CROSS JOIN
+            LATERAL (
+                SELECT
+                    ends.tax_senses_x_n + ends.tax_senses_x_v
+                    + ends.tax_senses_x_a + ends.tax_senses_x_r AS of_x,
+                    ends.tax_senses_y_n + ends.tax_senses_y_v
+                    + ends.tax_senses_y_a + ends.tax_senses_y_r AS of_y
+            ) AS senses
         CROSS JOIN
             LATERAL (
                 SELECT
@@ -64,15 +65,24 @@ BEGIN ATOMIC
                 CROSS JOIN
                     unnest(only_y.words[cardinality(only_y.words) - 7:])
                     WITH ORDINALITY AS of_y (word, place)
-                CROSS JOIN features.wordnet(of_x.word, of_y.word) AS w
-                CROSS JOIN features.wordnet(of_y.word, of_x.word) AS back
+                CROSS JOIN engine.wordnet_side(of_x.word) AS wx
+                CROSS JOIN engine.wordnet_side(of_y.word) AS wy
+                CROSS JOIN
+                    engine.wordnet(
+                        wx.parts_of_speech, wy.parts_of_speech, wx.x_keys, wy.y_keys
+                    ) AS w
+                CROSS JOIN
+                    engine.wordnet(
+                        wy.parts_of_speech, wx.parts_of_speech, wy.x_keys, wx.y_keys
+                    ) AS back
                 CROSS JOIN features.taxonomy(of_x.word, of_y.word) AS t
-                CROSS JOIN LATERAL (
-                    SELECT
-                        w.wn_derivation_any | w.wn_pertainym_any | w.wn_similar_to_any
-                        | back.wn_derivation_any | back.wn_pertainym_any | back.wn_similar_to_any
-                            AS derived
-                ) AS kin
+                CROSS JOIN
+                    LATERAL (
+                        SELECT
+                            w.wn_derivation_any | back.wn_derivation_any
+                            | w.wn_pertainym_any | back.wn_pertainym_any
+                            | w.wn_similar_to_any | back.wn_similar_to_any AS derived
+                    ) AS kin
                 CROSS JOIN LATERAL (
                     SELECT
                         1 IN (w.wn_equivalent_any, w.wn_forward_any, w.wn_reverse_any, kin.derived)
