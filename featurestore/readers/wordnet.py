@@ -4,19 +4,18 @@ Names and definitions are those that NLTK gives. Whole columns are parsed at onc
 """
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from featurestore.errors import InputError
-from featurestore.readers.files import Reading, read_blocks
+from featurestore.readers.files import Reading, read_blocks, unpacked_name
 from featurestore.readers.wordnet_fields import Fields, Integers, expand, lists
 
 PARTS_OF_SPEECH = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
@@ -90,8 +89,9 @@ def staged_files(origin: Path, encoding: str) -> Iterator[list[Path]]:
         for name in _FILES:
             found = [
                 file
-                for pattern in (name, f"{name}.gz", f"*/{name}", f"*/{name}.gz")
+                for pattern in (f"{name}*", f"*/{name}*")
                 for file in sorted(folder.glob(pattern))
+                if unpacked_name(file.name) == name
             ]
             if not found and not name.endswith(".exc"):
                 raise InputError(origin, None, f"expected WordNet's files, found no {name}")
@@ -256,7 +256,7 @@ def _exceptions(text: str) -> dict[str, list[str]]:
     return {words[0]: words[1:] for words in lines if words}
 
 
-def _positions(values: pa.Array, choices: Any) -> Integers:
+def _positions(values: pa.Array, choices: Iterable[str]) -> Integers:
     """Each value's position among the choices, or -1."""
     return np.asarray(pc.index_in(values, pa.array(list(choices))).fill_null(-1), np.int64)
 

@@ -31,8 +31,8 @@ def load_wordnet(database: Database, folder: PathLike | None, options: LoadOptio
             load.reading.read_as[origin] = "WordNet database files"
             if not any(wordnet.exceptions.values()):
                 load.notes.append(
-                    f"{origin} has no exception lists, such as noun.exc, so irregular forms such "
-                    "as mice will not be found."
+                    f"{origin} has no exception lists, such as noun.exc, so irregular forms "
+                    "such as mice will not be found."
                 )
             _write(load, wordnet)
             return {"synsets": len(wordnet.synsets), "pointers": len(wordnet.pointers)}
