@@ -33,7 +33,7 @@ def score(
 ) -> Score:
     """Compare trees in order, leaving out sentences of more than `max_words` words.
 
-    The root, tags, traces, function tags and punctuation are no brackets, and PRT equals ADVP.
+    The root, tags, traces, function tags and punctuation are not scored, and PRT equals ADVP.
     The gold tags say what is punctuation. EVALB drops a sentence without a parse; here (None)
     its brackets count as missed.
     """

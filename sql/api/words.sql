@@ -27,7 +27,7 @@ SELECT
     (SELECT f.frequency::double precision FROM engine.frequency(known.word) AS f) AS frequency,
     (SELECT c.occurrences::bigint FROM engine.corpus_count(known.word) AS c) AS occurrences,
     CASE
-        WHEN engine.may_split(known.word) AND strpos(known.word, ' ') = 0
+        WHEN engine.may_split(known.word)
             THEN (
                 SELECT coalesce(cardinality(side.sentence_ids), 0)
                 FROM engine.pattern_side(known.word) AS side
@@ -38,7 +38,7 @@ SELECT
         )
     END AS sentences,
     CASE
-        WHEN engine.may_split(known.word) AND strpos(known.word, ' ') = 0
+        WHEN engine.may_split(known.word)
             THEN (SELECT v.size FROM engine.distributional_side(known.word, {{ cut_off }}) AS v)
         ELSE coalesce((
             SELECT cardinality(v.keys) FROM engine.corpus_context_vectors() AS v
@@ -190,9 +190,7 @@ BEGIN ATOMIC
     SELECT
         generate_series(1, cardinality(e.synset_ids)) AS sense,
         unnest(e.synset_ids) AS synset_id
-    FROM store.wordnet_terms AS t
-    INNER JOIN store.wordnet_entries AS e ON t.entry_id = e.id
-    WHERE t.term = replace(engine.phrase(phrase), ' ', '_');
+    FROM engine.wordnet_entry(engine.phrase(phrase)) AS e;
 END;
 
 CREATE OR REPLACE FUNCTION features.senses(phrase text)

@@ -13,23 +13,42 @@
     "do nt", "does nt", "had nt", "has nt", "have nt", "is nt", "should nt", "was nt", "were nt",
     "wo nt", "would nt",
 ] %}
-{% set fused_words = "'{" ~ (fused | join(",") | replace(" ", "")) ~ "}'::text[]" %}
+{% set fused_words = fused | join(",") | replace(" ", "") %}
+-- Clitics and runs of punctuation are what tokenisers cut off, and are not cut further.
+{% set whole = "n[''’]t|[''’](s|d|m|re|ve|ll)|[.," ~ symbols ~ "]+" %}
 {% set escapes = {
     "-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}",
     "\\/": "/", "\\*": "*",
 } %}
 
--- A quick test, which is false only if each word of the phrase is a single piece.
+-- Whether a phrase is one word that may have several pieces. Most words need no regular expression.
+-- PL/pgSQL keeps these tests out of the plan of every query for a pair.
 CREATE OR REPLACE FUNCTION engine.may_split(phrase text)
-RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN phrase COLLATE "C" ~ '[^ ][.,{{ symbols }}]|[.,{{ symbols }}][^ ]|[0-9]{{ units }}( |$)'
-OR string_to_array(phrase COLLATE "C", ' ') && {{ fused_words }};
-
--- In PL/pgSQL, so that the test above is not planned again with every query for a pair.
-CREATE OR REPLACE FUNCTION engine.is_one_token(phrase text)
-RETURNS boolean LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1 AS $$
+RETURNS boolean LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 1 AS $$
 BEGIN
-    RETURN strpos(phrase, ' ') = 0 AND NOT engine.may_split(phrase);
+    IF ltrim(textsend(phrase), 'etaoinsrhldcumfpgwybvkxjqz') = '' THEN
+        RETURN phrase = ANY('{ {{ fused_words }} }'::text []);
+    END IF;
+    RETURN strpos(phrase, ' ') = 0
+        AND phrase COLLATE "C" ~ '[.,{{ symbols }}]|[0-9]{{ units }}$'
+        AND (phrase COLLATE "C" !~ '^({{ whole }})$' OR phrase IN ('\/', '\*'));
+END
+$$;
+
+CREATE OR REPLACE FUNCTION engine.is_one_token(phrase text)
+RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE
+RETURN strpos(phrase, ' ') = 0 AND NOT engine.may_split(phrase);
+
+-- A phrase without the Penn Treebank's escapes, as the corpora are stored.
+CREATE OR REPLACE FUNCTION engine.unescape(phrase text)
+RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1 AS $$
+BEGIN
+    IF strpos(phrase, 'b-') > 0 OR strpos(phrase, '\') > 0 THEN
+        {% for escape, character in escapes.items() %}
+            phrase := replace(phrase, '{{ escape }}', '{{ character }}');
+        {% endfor %}
+    END IF;
+    RETURN phrase;
 END
 $$;
 
@@ -37,11 +56,8 @@ $$;
 CREATE OR REPLACE FUNCTION engine.pieces(word text)
 RETURNS text[] LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
-    spaced text COLLATE "C" := word;
+    spaced text COLLATE "C" := engine.unescape(word);
 BEGIN
-    {% for escape, character in escapes.items() %}
-        spaced := replace(spaced, '{{ escape }}', '{{ character }}');
-    {% endfor %}
     -- A full stop or comma between digits is part of a number.
     spaced := regexp_replace(spaced, '[{{ symbols }}]|(?<![0-9])[.,]|[.,](?![0-9])', ' \& ', 'g');
     spaced := regexp_replace(spaced, 'n [''’] t(?= |$)', ' \&', 'g');
@@ -49,7 +65,9 @@ BEGIN
     RETURN ARRAY(
         SELECT string_to_table(
             coalesce(
-                ('{ {{ fused | join(",") }} }'::text [])[array_position({{ fused_words }}, piece)],
+                ('{ {{ fused | join(",") }} }'::text [])[
+                    array_position('{ {{ fused_words }} }'::text [], piece)
+                ],
                 piece
             ),
             ' '
@@ -64,8 +82,7 @@ $$;
 CREATE OR REPLACE FUNCTION engine.lattice(
     phrase text, ignored text, OUT token_ids integer[], OUT starts integer[], OUT stops integer[]
 )
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10
-SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10 AS $$
 DECLARE
     typed text;
     pieces text [];

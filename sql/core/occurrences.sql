@@ -27,12 +27,24 @@ BEGIN ATOMIC
         OR sentence[first_word.start:first_word.start + cardinality(phrase) - 1] = phrase;
 END;
 
+-- Those of some sentences, or of all if they are NULL, that hold any of these tokens.
+CREATE OR REPLACE FUNCTION engine.sentences_with(token_ids integer[], among integer[])
+RETURNS TABLE (sentence_ids integer[]) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT coalesce(among & listed.ids, listed.ids) AS sentence_ids
+    FROM (
+        SELECT engine.concatenate(p.sentence_ids) AS ids
+        FROM engine.corpus_postings() AS p
+        WHERE p.word_id = any(token_ids)
+    ) AS listed;
+END;
+
 -- The sentences that may spell out a lattice: those with a token for each of its rarer pieces.
+-- Its callers set plan_cache_mode, so that its queries are planned once.
 CREATE OR REPLACE FUNCTION engine.candidate_sentences(
     token_ids integer[], starts integer[], stops integer[]
 )
-RETURNS integer[] LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+RETURNS integer[] LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10 AS $$
 DECLARE
     piece record;
     candidates integer [];
@@ -51,14 +63,10 @@ BEGIN
         GROUP BY token.place
         ORDER BY 2
     LOOP
-        -- Reading one sentence too many costs about as much as reading a thousand ids.
-        EXIT WHEN piece.occurrences > 1000::bigint * icount(candidates);
-        SELECT coalesce(candidates & listed.ids, listed.ids) INTO candidates
-        FROM (
-            SELECT engine.concatenate(p.sentence_ids) AS ids
-            FROM engine.corpus_postings() AS p
-            WHERE p.word_id = ANY(piece.ids)
-        ) AS listed;
+        -- Reading one sentence too many costs about as much as reading 300 ids.
+        EXIT WHEN piece.occurrences > 300::bigint * cardinality(candidates);
+        SELECT s.sentence_ids INTO candidates
+        FROM engine.sentences_with(piece.ids, candidates) AS s;
     END LOOP;
     RETURN candidates;
 END
@@ -112,7 +120,7 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10 ROWS 10 AS $$
 DECLARE
     lattice record := engine.lattice(form, form);
 BEGIN
-    IF lattice.token_ids IS NOT NULL AND strpos(form, ' ') = 0 THEN
+    IF lattice.token_ids IS NOT NULL THEN
         RETURN QUERY
         SELECT * FROM engine.lattice_occurrences(lattice.token_ids, lattice.starts, lattice.stops);
     END IF;
@@ -125,7 +133,7 @@ CREATE OR REPLACE FUNCTION engine.phrase_sentences(
     phrase text, OUT word_ids integer[], OUT sentence_ids integer[]
 )
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+SET plan_cache_mode = force_generic_plan SET jit = off SET enable_hashagg = off AS $$
 DECLARE
     lattice record := engine.lattice(phrase, '');
     candidates integer [];

@@ -102,32 +102,28 @@ DECLARE
     split_keys bigint [];
     split_counts bigint [];
     left_out integer [] := '{}';
-    typed record;
+    typed text [] := string_to_array(engine.unescape(stand_in), ' ');
+    token_id integer;
     split record;
     -- An array in a variable of its own would be copied at each search of it.
     base record;
     zeroed integer [];
     place integer;
 BEGIN
-    FOR typed IN
-        SELECT DISTINCT
-            t.form, (SELECT w.id FROM store.words AS w WHERE w.word = t.form COLLATE "C") AS id
-        FROM string_to_table(stand_in, ' ') AS t (form)
-    LOOP
-        left_out := left_out || typed.id;
-        IF engine.may_split(typed.form) THEN
-            split := engine.split_word(typed.form, min_count);
+    FOR n IN 1..cardinality(typed) LOOP
+        CONTINUE WHEN typed[n] = ANY(typed[:n - 1]);
+        SELECT w.id INTO token_id FROM store.words AS w WHERE w.word = typed[n] COLLATE "C";
+        left_out := left_out || token_id;
+        IF engine.may_split(typed[n]) THEN
+            split := engine.split_word(typed[n], min_count);
             left_out := left_out || split.token_ids;
             split_keys := split_keys || split.keys;
             split_counts := split_counts || split.counts;
             CONTINUE WHEN split.token_ids IS NOT NULL;
         END IF;
-        own := own || typed.id;
+        own := own || token_id;
     END LOOP;
-    left_out := ARRAY(
-        SELECT DISTINCT id FROM unnest(left_out) AS id
-        WHERE id IS NOT NULL AND strpos(stand_in, ' ') > 0
-    );
+    left_out := CASE WHEN cardinality(typed) > 1 THEN array_remove(left_out, NULL) ELSE '{}' END;
 
     SELECT
         v.word_id, v.total, v.squares,
@@ -175,7 +171,7 @@ BEGIN
             width_bucket((w.id::bigint << 32) - 1, base.keys) + 1,
             width_bucket((w.id::bigint + 1 << 32) - 1, base.keys)
         )
-        FROM unnest(left_out) AS w (id)
+        FROM (SELECT DISTINCT unnest(left_out) AS id) AS w
     );
     FOREACH place IN ARRAY zeroed LOOP
         base.total := base.total - counts[place];

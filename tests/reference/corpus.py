@@ -6,7 +6,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from tests.reference.lexical import ratio
-from tests.reference.tokens import tokenisations
+from tests.reference.tokens import tokenisations, unescaped
 
 MARKERS = {"nmod": "case", "obl": "case", "conj": "cc", "advcl": "mark", "acl": "mark"}
 MIN_COUNT = 3
@@ -117,9 +117,9 @@ class Corpus:
         return {key: n for key, n in counts.items() if n >= MIN_COUNT}, tokens
 
     def vector(self, phrase):
-        words = phrase.split()
+        words = unescaped(phrase).split()
         if len(words) == 1:
-            counts, _ = self.word_contexts(phrase)
+            counts, _ = self.word_contexts(words[0])
         else:
             counts, own = Counter(), set()
             for contexts, tokens in map(self.word_contexts, set(words)):

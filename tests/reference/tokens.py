@@ -15,6 +15,8 @@ FUSED = """
     were+nt wo+nt would+nt
 """
 PARTS = {word.replace("+", ""): word.split("+") for word in FUSED.split()}
+CLITICS = {f"{mark}{end}" for mark in "'’" for end in ["s", "d", "m", "re", "ve", "ll"]}
+CLITICS |= {"n't", "n’t"}
 ENDINGS = set(UNITS.split())
 
 
@@ -52,6 +54,8 @@ def split_points(word):
 def tokenisations(word):
     """Every list of tokens that spells the word and is cut only at its split points."""
     if word.isalpha() and word not in PARTS:
+        return [[word]]
+    if word in CLITICS or (set(word) <= SEPARATORS and word not in ESCAPES):
         return [[word]]
     word = unescaped(word)
     inner = split_points(word)[1:-1]

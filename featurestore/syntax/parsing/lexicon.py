@@ -1,4 +1,4 @@
-"""How likely each tag is to give a word, also a word that the treebank lacks."""
+"""Emission probabilities P(word | tag), including those of unseen words."""
 
 import re
 import unicodedata
@@ -12,10 +12,10 @@ from featurestore.syntax.parsing.rules import Rule, Symbol
 from featurestore.syntax.trees import escape
 from featurestore.text import unescape
 
-# Words seen this often or less show what unseen words are like.
+# Words seen at most this often are used to estimate the tags of unseen words.
 _RARE = 2
 _LONGEST_SUFFIX = 4
-# How many sightings each coarser estimate is worth.
+# The weight of each back-off estimate, in pseudo-counts.
 _SUFFIX_PRIOR = 4.0
 _WORD_PRIOR = 1.0
 _MARK_PRIOR = 2.0
@@ -23,7 +23,7 @@ _MARK_PRIOR = 2.0
 _NEGLIGIBLE = 1e-4
 
 _QUOTES = re.compile("``|''|[“”„]")
-# Formal text has none of these, and nothing about their letters gives their tags away.
+# A treebank of formal text may lack these, and their tags cannot be guessed from their spelling.
 _CONTRACTIONS = {
     "n't": "not",
     "'re": "are",
@@ -38,7 +38,7 @@ class Lexicon:
     """P(word | tag), by Bayes' rule from P(tag | word).
 
     An unseen word counts as seen once. Its tags are guessed from its other spellings, and from rare
-    words of its shape and suffix (Brants 2000). With `smooth`, the guess also tempers the counts of
+    words of its shape and suffix (Brants 2000). With `smooth`, the guess also smooths the counts of
     seen words, which otherwise keep their relative frequencies.
     """
 
@@ -71,7 +71,7 @@ class Lexicon:
                 for ending in _endings(word):
                     for tag in {category[tag] for tag in tags}:
                         self._endings[ending][tag] += 1
-        # By word types: a frequent word's marks say little about another word's.
+        # Count word types, not tokens, so that frequent words do not dominate.
         self._mark_shares = types / np.maximum(self._by_category(types), 1)[self._category]
         open_classes = self._by_category(rare_types if rare_types.any() else types)
         self._open_classes = open_classes / max(open_classes.sum(), 1)
@@ -81,7 +81,7 @@ class Lexicon:
         return _fold(word) in self._spellings
 
     def emissions(self, word: str, tag: str | None = None) -> NDArray[np.float64]:
-        """Each symbol's probability of giving the word: 0 outside the tag, if there is one."""
+        """P(word | symbol) for each symbol. If `tag` is given, other tags' symbols get 0."""
         spelling = next((w for w in (word, escape(word)) if w in self._seen), word)
         counts = self._counts([spelling])
         allowed = np.True_ if tag is None else self._category == self._category_ids[tag]
@@ -104,8 +104,8 @@ class Lexicon:
         shares = _blend(self._by_category(counts), shares, _WORD_PRIOR)
         floor = shares.max() * _NEGLIGIBLE
         shares = np.where(shares >= floor, shares, 0) if tag is None else np.maximum(shares, floor)
-        sightings = self._by_category(alike)[self._category]
-        marks = (alike + _MARK_PRIOR * self._mark_shares) / (sightings + _MARK_PRIOR)
+        occurrences = self._by_category(alike)[self._category]
+        marks = (alike + _MARK_PRIOR * self._mark_shares) / (occurrences + _MARK_PRIOR)
         return np.asarray(shares[self._category] * marks * max(counts.sum(), 1))
 
     def _counts(self, words: list[str]) -> NDArray[np.float64]:
@@ -126,7 +126,7 @@ def _blend(
 
 
 def _fold(word: str) -> str:
-    """What a word's spellings share, whatever their case, quotes, escapes and contraction."""
+    """Normalize a word's case, quotes and escapes, and expand a contraction."""
     folded = unicodedata.normalize("NFC", unescape(word)).lower()
     folded = _QUOTES.sub('"', folded).replace("’", "'")
     return _CONTRACTIONS.get(folded, folded)

@@ -1,4 +1,4 @@
-"""A typed sentence as the words of a treebank."""
+"""Tokenize a sentence in the way that the treebank does."""
 
 import re
 
@@ -24,7 +24,7 @@ def tokenize(sentence: str, lexicon: Lexicon) -> list[str]:
         else:
             words.append(escape(token))
     if "." in words[1:]:
-        # An abbreviation at the end keeps its full stop, besides giving one to the sentence.
+        # A final abbreviation keeps its full stop, and the sentence gets another.
         last = len(words) - 2 - words[::-1].index(".")
         if words[last] not in lexicon and f"{words[last]}." in lexicon:
             words[last] += "."
