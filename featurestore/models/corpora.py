@@ -6,7 +6,6 @@ from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from featurestore.models.base import Base, BigIntegers, Count, Phrase, SmallIntegers, SourceId
-from featurestore.text import MIN_CONTEXT_COUNT as MIN_CONTEXT_COUNT
 
 if TYPE_CHECKING:
     from featurestore.models import Context, Pair, PhraseTranslation, PpdbRule, WordCounts

@@ -285,10 +285,10 @@ BEGIN ATOMIC
             FROM engine.vector_parts({{ generate.vectors("x_", "y_") }}) AS p
             WHERE x_size > 0 AND y_size > 0
         ) AS walk
+        -- Most keys are not shared. Searching again for the rest costs less than passing all up.
+        WHERE walk.long_keys[width_bucket(walk.key, walk.long_keys)] = walk.key
         LIMIT ALL
     ) AS found
-    WHERE
-        found.long_keys[found.place] = found.key
-        AND least(found.count, found.long_counts[found.place]) > 0
+    WHERE least(found.count, found.long_counts[found.place]) > 0
     LIMIT ALL;
 END;

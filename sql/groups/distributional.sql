@@ -42,6 +42,7 @@ CREATE OR REPLACE FUNCTION features.distributional(
 )
 RETURNS TABLE ({{ generate.declare("distributional") }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
+    {{ generate.without_jit("distributional") }}
     SELECT {{ generate.select("distributional") }}
     FROM (
         SELECT
@@ -55,6 +56,7 @@ BEGIN ATOMIC
         engine.distributional_side(p.x, {{ generate.min_context_count }}) AS a
         CROSS JOIN engine.distributional_side(p.y, {{ generate.min_context_count }}) AS b
         CROSS JOIN engine.distributional({{ generate.vectors("a.", "b.") }}) AS distributional
-    ) ON p.complete;
+    ) ON p.complete
+    LIMIT 1;
 END;
 {{ generate.comment_on_group("distributional") }};

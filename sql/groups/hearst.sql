@@ -139,8 +139,10 @@ CREATE OR REPLACE FUNCTION features.hearst(
 )
 RETURNS TABLE ({{ generate.declare("hearst") }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
+    {{ generate.without_jit("hearst") }}
     SELECT {{ generate.select("hearst") }}
     FROM (VALUES (1)) AS one (n)
-    LEFT JOIN engine.hearst_batch(ARRAY[x], ARRAY[y]) AS hearst ON TRUE;
+    LEFT JOIN engine.hearst_batch(ARRAY[x], ARRAY[y]) AS hearst ON TRUE
+    LIMIT 1;
 END;
 {{ generate.comment_on_group("hearst") }};

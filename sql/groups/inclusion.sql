@@ -109,8 +109,10 @@ CREATE OR REPLACE FUNCTION features.inclusion(
 )
 RETURNS TABLE ({{ generate.declare("inclusion") }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
+    {{ generate.without_jit("inclusion") }}
     SELECT {{ generate.select("inclusion") }}
     FROM (VALUES (1)) AS one (n)
-    LEFT JOIN engine.inclusion_batch(ARRAY[x], ARRAY[y]) AS inclusion ON TRUE;
+    LEFT JOIN engine.inclusion_batch(ARRAY[x], ARRAY[y]) AS inclusion ON TRUE
+    LIMIT 1;
 END;
 {{ generate.comment_on_group("inclusion") }};
