@@ -3,7 +3,8 @@
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import ForeignKey, Identity, false, func
+from sqlalchemy import BigInteger, ForeignKey, Identity, false, func
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, WriteOnlyMapped, mapped_column, relationship
 
 from featurestore.models.base import Base
@@ -69,5 +70,11 @@ class SourceFile(Base):
         primary_key=True, doc="SHA-256 of the content, unpacked and with Unix line ends."
     )
     name: Mapped[str] = mapped_column(doc="The file's name, without its folder.")
+    folder_hash: Mapped[str | None] = mapped_column(
+        doc="SHA-256 of its folder's path, to tell an edited file from another of the same name."
+    )
+    line_hashes: Mapped[list[int] | None] = mapped_column(
+        ARRAY(BigInteger), doc="CRC-32 of a sample of its lines, to recognise an edited copy."
+    )
 
     source: Mapped[Source] = relationship(back_populates="files")

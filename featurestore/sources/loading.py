@@ -12,12 +12,12 @@ from sqlalchemy.orm import Session, selectinload
 
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, InputError, excerpt
-from featurestore.models import Source, SourceFile
+from featurestore.models import Source
 from featurestore.readers.files import Reading, disk_size
 from featurestore.readers.folders import Found, listed
 from featurestore.sources import repeats
 from featurestore.sources.kinds import KINDS
-from featurestore.sources.names import check_name, name_after, storable, unused_name
+from featurestore.sources.names import check_name, name_after, unused_name
 from featurestore.sources.unloading import remove_source, source_named
 from featurestore.sources.upkeep import changing_sources
 
@@ -136,7 +136,7 @@ def load_source(
                 f"To put this one in its place, give --replace {quote(others[0].name)}"
             )
         if not options.name:
-            repeats.refuse_edited(new.values(), given, others, old)
+            repeats.refuse_edited(given, others, old, reading.encoding)
         to_read = found.files if whole else list(new.values())
         default_name = default_name or name_after(to_read, language) or kind
         source = Source(
@@ -147,7 +147,7 @@ def load_source(
             licence=options.licence or (old.licence if old else None),
             settings=settings,
             row_counts={},
-            files=[SourceFile(checksum=key, name=storable(file.name)) for key, file in new.items()],
+            files=[repeats.file_record(*item, reading.encoding) for item in new.items()],
         )
         if old:
             if _is_unchanged(old, source):

@@ -1,6 +1,9 @@
 """Checks that keep a load from counting content twice: repeated files, and edited ones."""
 
 import hashlib
+import os
+import zlib
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,10 +11,14 @@ from shlex import quote
 from typing import Any
 
 from featurestore.errors import FeatureStoreError
-from featurestore.models import Source
+from featurestore.models import Source, SourceFile
 from featurestore.parallel.workers import core_count, in_order
-from featurestore.readers.files import Pipe, content_checksum, unpacked_name
+from featurestore.readers.columns import first_lines
+from featurestore.readers.files import Pipe, Reading, content_checksum, unpacked_name
 from featurestore.sources.names import storable
+
+# Of the first lines' hashes, the smallest are kept, which is a sample that ignores their order.
+_LINES_SAMPLED, _LINES_KEPT = 500, 32
 
 
 def distinct_files(files: Sequence[Path]) -> tuple[dict[str, Path], list[str]]:
@@ -62,24 +69,61 @@ def file_key(name: str) -> str:
     return unpacked_name(storable(name))
 
 
+def file_record(checksum: str, file: Path, encoding: str) -> SourceFile:
+    """What the store keeps of a file, to recognise it and its later versions."""
+    return SourceFile(
+        checksum=checksum,
+        name=storable(file.name),
+        folder_hash=_folder_hash(file),
+        line_hashes=sorted(_line_hashes(file, encoding))[:_LINES_KEPT],
+    )
+
+
+def _folder_hash(file: Path) -> str:
+    return hashlib.sha256(os.fsencode(file.parent.resolve())).hexdigest()
+
+
+def _line_hashes(file: Path, encoding: str) -> set[int]:
+    lines = first_lines(file, Reading(encoding), _LINES_SAMPLED)
+    return {zlib.crc32(line.encode()) for line in lines if line.strip()}
+
+
+def _is_version_of(held: SourceFile, file: Path, encoding: str) -> bool:
+    """Whether a file with a loaded file's name is in the same folder, or has most of its lines."""
+    # Files that were loaded before these were recorded can only be told by their name.
+    if held.line_hashes is None or held.folder_hash == _folder_hash(file):
+        return True
+    shared = _line_hashes(file, encoding).intersection(held.line_hashes)
+    return 2 * len(shared) > len(held.line_hashes)
+
+
 def refuse_edited(
-    new: Collection[Path], given: Collection[str], sources: Sequence[Source], old: Source | None
+    given: dict[str, Path], sources: Sequence[Source], old: Source | None, encoding: str
 ) -> None:
-    """Stop at a new file that has the name of a loaded one, unless that one is `given` too."""
-    by_name = {file_key(file.name): file for file in new if not isinstance(file, Pipe)}
+    """Stop at a new version of a file that one of `sources` holds. `old` is being replaced."""
+    held = {file.checksum for source in sources for file in source.files}
+    by_name = defaultdict(list)
+    for checksum, file in given.items():
+        if checksum not in held and not isinstance(file, Pipe):
+            by_name[file_key(file.name)].append(file)
     for replaced in old.files if old else ():
         by_name.pop(file_key(replaced.name), None)
     for source in reversed(sources):
-        for held in source.files:
-            if held.checksum not in given and (file := by_name.get(file_key(held.name))):
-                name, count = quote(source.name), len(source.files)
-                step = f"give --replace {name}"
-                if old:
-                    step = f"first run: featurestore unload {name}"
-                elif count > 1:
-                    step += f" and all of that source's files (it has {count:,})"
-                raise FeatureStoreError(
-                    f"{file} differs from the {held.name} that the source {source.name} was "
-                    "loaded from, and what they share would count twice. If it is a new version, "
-                    f"{step}. If it is other data, give it a --name."
-                )
+        for earlier in source.files:
+            # If the earlier content is given too, the file of the same name is a different one.
+            for file in () if earlier.checksum in given else by_name[file_key(earlier.name)]:
+                if _is_version_of(earlier, file, encoding):
+                    raise FeatureStoreError(_edited_message(file, source, old is not None))
+
+
+def _edited_message(file: Path, source: Source, replacing: bool) -> str:
+    name, count = quote(source.name), len(source.files)
+    step = f"give --replace {name}"
+    if replacing:
+        step = f"first run: featurestore unload {name}"
+    elif count > 1:
+        step += f" and all of that source's files (it has {count:,})"
+    return (
+        f"{file} seems to have changed since it was loaded as {source.name}, so its old content "
+        f"would count twice. If it is a new version, {step}. If it is other data, give it a --name."
+    )

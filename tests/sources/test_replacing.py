@@ -70,6 +70,20 @@ def test_an_edited_file_in_a_folder_is_noticed(store, tmp_path):
     assert store.load_corpus(edited, replace="pets").notes == ["No longer loaded: a.conllu."]
 
 
+def test_in_another_folder_the_lines_tell_an_edited_copy_from_other_data(store, tmp_path):
+    store.load_corpus(write(tmp_path, "a/train.conllu", DOGS))
+    with pytest.raises(FeatureStoreError, match="--replace train"):
+        store.load_corpus(write(tmp_path, "moved/train.conllu", OWLS + DOGS))
+    assert store.load_corpus(write(tmp_path, "b/train.conllu", CATS)).source.name == "train-2"
+
+    with store.engine.begin() as connection:  # As an upgrade leaves them.
+        connection.exec_driver_sql(
+            "UPDATE store.source_files SET folder_hash = NULL, line_hashes = NULL"
+        )
+    with pytest.raises(FeatureStoreError, match="--replace train-2"):
+        store.load_corpus(write(tmp_path, "b/train.conllu", OWLS))
+
+
 def test_a_replacement_that_fails_changes_nothing(store, tmp_path):
     dogs = store.load_corpus(write(tmp_path, "dogs.conllu", DOGS)).source
     cats = store.load_corpus(write(tmp_path, "cats.conllu", CATS)).source

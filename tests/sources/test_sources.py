@@ -38,7 +38,7 @@ def test_the_default_name_follows_the_files(files, language, name):
 
 def test_a_taken_name_gets_a_number_unless_it_was_given(store, tmp_path):
     store.load_corpus(write(tmp_path, "a/train.conllu", DOGS))
-    second = write(tmp_path, "b/train.conll", CATS)
+    second = write(tmp_path, "b/train.conllu", CATS)
     with pytest.raises(FeatureStoreError, match="already named 'train'"):
         store.load_corpus(second, name="train")
     assert store.load_corpus(second).source.name == "train-2"
