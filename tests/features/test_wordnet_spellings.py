@@ -21,12 +21,12 @@ LEMMAS = {
     "n": "attorney attorney_general mother mother-in-law man servant man_servant mouse field_mouse "
     "WA HA IT A doe hepatitis_A trouble lookup axe axis",
     "v": "look look_up give give_up be have do pep_up chicken_out ask ask_for_trouble freeze "
-    "deep-freeze lie lay lie_down lay_down",
+    "deep-freeze lie lay lie_down lay_down co-opt",
     "a": "L good good-looking",
 }
 EXCEPTIONS = {
     "n": "mice mouse\naxes axis axe\n",
-    "v": "gave give\nwas be\nhas have\nfroze freeze\nlay lie\npepped pep\n",
+    "v": "gave give\nwas be\nhas have\nfroze freeze\nlay lie\npepped pep\nco-opted coopt\n",
     "a": "better good\n",
 }
 BASE_FORMS = {
@@ -37,6 +37,7 @@ BASE_FORMS = {
     "chickened out": ["chicken out"],
     "asked for troubles": ["ask for trouble"],
     "lay down": ["lay down", "lie down"],
+    "co-opted": ["co-opt"],
     "deep-froze": ["deep-freeze"],
     "attorneys general": ["attorney general"],
     "attorney generals": ["attorney general"],

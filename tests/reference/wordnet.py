@@ -85,9 +85,7 @@ def base_forms(wordnet, form, pos):
         for base in word_bases(wordnet, parts[at], pos, "inner" if at else "first")
     ]
     ends = [last, *word_bases(wordnet, last, pos, "last")]
-    phrases = {start + end for start in starts for end in ends}
-    # A regular suffix on the whole phrase is NLTK's to judge, since an exception may forbid it.
-    phrases -= {*found, *by_rule(wordnet, form, pos)}
+    phrases = {start + end for start in starts for end in ends} - set(found)
     return found + sorted(phrase for phrase in phrases if phrase in wordnet._morphy(phrase, pos))
 
 

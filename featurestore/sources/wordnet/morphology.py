@@ -135,15 +135,12 @@ def _inflected_on_any_word(
         return regular(word) + spelt
 
     @cache
-    def last_forms(word: str) -> tuple[list[str], list[str]]:
-        """The word with all its forms, and those that no suffix on the whole phrase gives."""
+    def last_forms(word: str) -> list[str]:
         if word in FUNCTION_WORDS:
-            return [word], []
-        suffixed = regular(word)
+            return []
         # A verb phrase may end in a noun, as ask for trouble does.
         plurals = inflections["n"].get(word, []) if pos == "v" else []
-        forms = list(dict.fromkeys(own.get(word, suffixed) + plurals))
-        return [word, *forms], [form for form in forms if form not in suffixed]
+        return list(dict.fromkeys((own[word] if word in own else regular(word)) + plurals))
 
     first_forms: Callable[[str], Iterable[str]] = verb_forms if pos == "v" else inner_forms
     phrases = lemmas.filter(pc.match_substring_regex(lemmas["lemma"], "[ -]")).sort_by("lemma")
@@ -151,14 +148,13 @@ def _inflected_on_any_word(
     ends = [0]
     for phrase in phrases["lemma"].to_pylist():
         *parts, last = _SEPARATOR.split(phrase)
-        endings, irregular = last_forms(last)
+        endings = last_forms(last)
         start, at = "".join(parts), 0
-        if irregular:
-            terms += [start + ending for ending in irregular]
+        terms += [start + ending for ending in endings]
         for word in parts[::2]:
             for form in inner_forms(word) if at else first_forms(word):
                 inflected = start[:at] + form + start[at + len(word) :]
-                terms += [inflected + ending for ending in endings]
+                terms += [inflected + ending for ending in (last, *endings)]
             at += len(word) + 1
         ends.append(len(terms))
     rows = np.repeat(phrases["row"].to_numpy(), np.diff(ends))
