@@ -6,9 +6,9 @@ BEGIN ATOMIC
     SELECT {{ generate.select() }}
     -- The widest groups come last, since a join's set-up grows with the columns that it passes on.
     FROM
-        {% for name in generate.thesis_by_width() %}
-            features.{{ name }}(x, y, tags_x, tags_y) AS {{ name }}{{ ";" if loop.last else "," }}
-        {% endfor %}
+    {% for name in generate.thesis_by_width() %}
+        features.{{ name }}(x, y, tags_x, tags_y) AS {{ name }}{{ ";" if loop.last else "," }}
+    {% endfor %}
 END;
 
 -- For joins. It takes milliseconds to plan, and then little for each pair.

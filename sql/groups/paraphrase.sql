@@ -28,9 +28,8 @@ BEGIN ATOMIC
                 LIMIT 1
             ) AS ranked
             -- Most pairs have no rule, and this look-up is quicker than setting up the sort.
-            WHERE EXISTS (
-                SELECT 1 FROM store.ppdb_rules AS r WHERE r.x = phrase_x AND r.y = phrase_y
-            )
+            WHERE
+                EXISTS (SELECT 1 FROM store.ppdb_rules AS r WHERE r.x = phrase_x AND r.y = phrase_y)
             LIMIT ALL
         ) AS best ON TRUE
         WHERE EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'ppdb')

@@ -56,6 +56,11 @@ def test_a_few_pairs_give_the_frame_that_a_batch_gives(loaded, choice, monkeypat
         pd.testing.assert_frame_equal(frame, loaded.features(rows, **choice), check_exact=True)
 
 
+def test_small_frames_share_no_memory(loaded):
+    first, second = (loaded.features([pair]) for pair in (("a", "b"), ("a", "bcd")))
+    assert [frame["lex_levenshtein"][0] for frame in (first, second)] == [1, 3]
+
+
 def test_a_few_pairs_with_sparse_features_and_a_python_group(loaded, monkeypatch):
     @feature_group(columns={"x_length": (int, "Characters in x.")})
     def lengths(pairs):
