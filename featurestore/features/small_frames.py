@@ -34,7 +34,8 @@ def small_frame(
             array[:] = values[:, places]
         frame = template.copy()
     for place, texts in enumerate(zip(*pairs, strict=True)):
-        frame.isetitem(place, _as_text(pa.array(texts, pa.large_string())))
+        if any(text is not None for text in texts):
+            frame.isetitem(place, _as_text(pa.array(texts, pa.large_string())))
     if hasattr(like, "iloc"):
         frame.index = like.index
     return frame
@@ -50,7 +51,7 @@ def _template(
         width = len(list(run))
         arrays.append((np.zeros((row_count, width), dtype), slice(start, start + width)))
         start += width
-    texts = pd.DataFrame("", pd.RangeIndex(row_count), list(PAIR), dtype=_TEXT)
+    texts = pd.DataFrame({name: [None] * row_count for name in PAIR}, dtype=_TEXT)
     frame = pd.concat([texts, *(pd.DataFrame(array, copy=False) for array, _ in arrays)], axis=1)
     frame.columns = pd.Index([*PAIR, *(column.name for column in columns)])
     return frame, arrays
