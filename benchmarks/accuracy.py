@@ -77,16 +77,18 @@ def main() -> None:
             for variant in arguments.variants:
                 pairs = materialize(store, arguments.data, name, variant == "lexical-split")
                 started, cpu = time.perf_counter(), time.process_time()
-                scores = [
-                    store.train(
-                        pairs, seed=seed, ablation="none", **VARIANTS[variant]
-                    ).weighted_f1()
+                models = [
+                    store.train(pairs, seed=seed, ablation="none", **VARIANTS[variant])
                     for seed in arguments.seeds
                 ]
+                tests = [model.report()["splits"]["test"] for model in models]
+                scores = [test["weighted_f1"] for test in tests]
+                on_new_pairs = mean(test["new_pairs"]["weighted_f1"] for test in tests)
                 means[variant] = mean(scores)
                 wall, cpu = time.perf_counter() - started, time.process_time() - cpu
                 print(
                     f"{name:10} {variant:14} {means[variant]:.4f}  "
+                    f"new pairs: {on_new_pairs:.4f}  "
                     f"seeds: {' '.join(f'{score:.4f}' for score in scores)}  "
                     f"({pairs.split_sizes()}; {wall / len(scores):.0f} s a model, "
                     f"{cpu / len(scores):.0f} s of client CPU)",

@@ -10,6 +10,7 @@ from featurestore.features.groups.embeddings import DEFAULT_ENCODER, Vectors, op
 from tests.support.stores import rhymes, run
 
 _, _, TEST = rhymes()
+ODD = [("a red sofa", "cat")]
 
 
 def test_a_folder_that_is_no_encoder_is_refused(store, tmp_path):
@@ -69,3 +70,29 @@ def test_a_model_of_phrases_also_takes_single_words(store):
     model = store.train(store.materialize("phrases", pairs, test=pairs[:12], groups="lexical"))
     assert list(model.predict([("a pink sheep", "a pink thing")]).predicted) == ["animal"]
     assert model.explain("bus", "thing").predicted == "vehicle"
+
+
+@pytest.mark.slow
+def test_an_encoder_has_its_own_pooling_and_a_model_keeps_it(store, tmp_path):
+    for file in open_encoder(DEFAULT_ENCODER).files:
+        shutil.copy(file, tmp_path)
+    model = store.train("rhymes", encoder=tmp_path, ablation="none")
+    before, averaged = model.predict(ODD), open_encoder(str(tmp_path)).encode(["a red sofa"])
+    (tmp_path / "1_Pooling").mkdir()
+    settings = '{"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false}'
+    (tmp_path / "1_Pooling" / "config.json").write_text(settings)
+    encoder = open_encoder(str(tmp_path))
+    assert encoder.pooling == "cls"
+    with store.database.begin() as connection:
+        cat, sofa = Vectors(encoder, connection).of(["cat", "a red sofa"])
+    assert sofa @ averaged[0] < 0.9
+    np.testing.assert_array_equal(cat, encoder.encode(["cat"])[0])  # Not the stored mean.
+    assert model.predict(ODD).equals(before)
+
+
+@pytest.mark.slow
+def test_a_vector_does_not_depend_on_its_batch():
+    encoder = open_encoder(DEFAULT_ENCODER)
+    texts = ["dog", "a red sofa", *(f"word {number}" for number in range(300))]
+    alone = [encoder.encode([text])[0] for text in texts[:5]]
+    np.testing.assert_allclose(encoder.encode(texts)[:5], alone, rtol=0, atol=1e-7)

@@ -230,14 +230,17 @@ def compute(pairs: "pd.DataFrame", connection: Connection) -> dict[str, Matrix]:
 def _require(name: str, files: Sequence[str]) -> Path:
     if found := _locate(name, files):
         return found
-    raise FeatureStoreError(f"The encoder {name} has no {' or '.join(files)}.")
+    raise FeatureStoreError(
+        f"The encoder {excerpt(name, 200)} has no {' or '.join(files)}. Name another hub model or "
+        "folder with --encoder, or train --without embedding."
+    )
 
 
 def _locate(name: str, files: Sequence[str]) -> Path | None:
     """The first of the files that a folder or a hub repository has."""
     if Path(name).is_dir():
         return next((path for file in files if (path := Path(name) / file).is_file()), None)
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import hf_hub_download
 
     problems = []
     # A copy in the cache wins, so that the encoder stays the same and needs no network.
@@ -246,9 +249,7 @@ def _locate(name: str, files: Sequence[str]) -> Path | None:
             try:
                 return Path(hf_hub_download(name, file, local_files_only=cached))
             except Exception as error:  # The hub's client passes on its HTTP library's errors.
-                is_absent = isinstance(error, errors.EntryNotFoundError)
-                is_offline = isinstance(error, errors.LocalEntryNotFoundError)
-                if not cached and (is_offline or not is_absent):
+                if not cached and not _is_absent(error):
                     problems.append(error)
     if problems:
         raise FeatureStoreError(
@@ -257,3 +258,9 @@ def _locate(name: str, files: Sequence[str]) -> Path | None:
             "--encoder, or train --without embedding."
         )
     return None
+
+
+def _is_absent(error: BaseException) -> bool:
+    """Whether the hub, or a mirror of it, answered that there is no such file."""
+    responses = (getattr(cause, "response", None) for cause in (error, error.__cause__))
+    return any(getattr(response, "status_code", None) == 404 for response in responses)
