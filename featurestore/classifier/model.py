@@ -246,7 +246,7 @@ class Model:
 
         record, metric = self.record, evaluation.metric_name(self.graded)
         scores = evaluation.summary(
-            *map(own, (record.subset_scores, record.scores, record.confusions))
+            own(record.subset_scores), own(record.scores), own(record.confusions)
         )
         ablations = sorted(own(record.ablations), key=lambda row: (row.change, row.group_name))
         scores["ablation"] = {
