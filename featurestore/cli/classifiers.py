@@ -248,11 +248,13 @@ def list_models(context: typer.Context) -> None:
     rows = [
         (
             *(row.name, row.version, row.kind, f"{row.created_at:%Y-%m-%d %H:%M}"),
-            *(row.training_set, row.test_weighted_f1, "; ".join(row.stale_because) or None),
+            *(row.training_set, row.test_weighted_f1, row.test_spearman),
+            "; ".join(row.stale_because) or None,
         )
         for row in listed
     ]
-    print_table(["name", "version", "kind", "made", "set", "test F1", "stale because"], rows)
+    headers = ["name", "version", "kind", "made", "set", "test F1", "Spearman", "stale because"]
+    print_table(headers, rows)
 
 
 @models.command("show")
