@@ -77,6 +77,7 @@ def test_graded_labels(store, url, kind):
     assert list(found.columns) == ["x", "y", "score"]
     assert np.abs(found.score - [rating for *_, rating in RATED[160:]]).mean() < 0.35
     assert model.evaluate(RATED[160:])["spearman"] == pytest.approx(model.spearman())
+    assert model.predict([("abc", "abc")]).score[0] <= max(rating for *_, rating in RATED)
     x, y, _ = RATED[160]
     assert model.explain(x, y).score == pytest.approx(found.score[0])
     assert json.loads(output(url, "predict", "rated", x, y, "--json"))["score"] == found.score[0]

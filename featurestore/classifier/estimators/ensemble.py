@@ -16,7 +16,7 @@ from scipy.sparse.linalg import lsqr
 from threadpoolctl import ThreadpoolController
 
 from featurestore.classifier.estimators.base import Effects, Estimator
-from featurestore.classifier.estimators.examples import Array, Examples, Targets, folds
+from featurestore.classifier.estimators.examples import Array, Examples, RatingScale, Targets, folds
 from featurestore.classifier.estimators.graph import Graph
 from featurestore.classifier.estimators.network import Network
 from featurestore.classifier.estimators.preprocessing import (
@@ -88,23 +88,6 @@ class ReverseEvidence:
 
 
 @dataclass(frozen=True)
-class RatingScale:
-    """Ratings are learned as z-scores, and predicted within the range seen in training."""
-
-    mean: float
-    deviation: float
-    lowest: float
-    highest: float
-
-    @classmethod
-    def fit(cls, ratings: Array) -> Self:
-        return cls(ratings.mean(), ratings.std(), ratings.min(), ratings.max())
-
-    def ratings(self, z_scores: Array) -> Array:
-        return np.clip(self.mean + self.deviation * z_scores, self.lowest, self.highest)
-
-
-@dataclass(frozen=True)
 class Ensemble(Estimator):
     reads_further_groups: ClassVar[bool] = True
     default_ablation: ClassVar[str] = "shuffle"
@@ -121,9 +104,7 @@ class Ensemble(Estimator):
 
     @classmethod
     def fit(cls, examples: Examples, targets: Targets, seed: int) -> Self:
-        scale = RatingScale.fit(targets.values) if targets.graded else None
-        if scale:
-            targets = Targets((targets.values - scale.mean) / scale.deviation)
+        targets, scale = targets.standardized()
         classes, centred = targets.classes(), targets.matrix() - targets.matrix().mean(axis=0)
         with _one_thread():
             space = Space.fit(examples)

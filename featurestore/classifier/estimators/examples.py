@@ -43,6 +43,19 @@ class Examples:
 
 
 @dataclass(frozen=True)
+class RatingScale:
+    """Ratings are learned as z-scores, and predicted within the range seen in training."""
+
+    mean: float
+    deviation: float
+    lowest: float
+    highest: float
+
+    def ratings(self, z_scores: Array) -> Array:
+        return np.clip(self.mean + self.deviation * z_scores, self.lowest, self.highest)
+
+
+@dataclass(frozen=True)
 class Targets:
     """What to learn: for each pair an index into `labels` or, if there are none, a rating."""
 
@@ -52,6 +65,14 @@ class Targets:
     @property
     def graded(self) -> bool:
         return not self.labels
+
+    def standardized(self) -> tuple["Targets", RatingScale | None]:
+        """Ratings as z-scores, with the scale that turns them back. Classes stay as they are."""
+        if not self.graded:
+            return self, None
+        ratings = self.values
+        scale = RatingScale(ratings.mean(), ratings.std(), ratings.min(), ratings.max())
+        return Targets((ratings - scale.mean) / scale.deviation), scale
 
     def classes(self) -> Array:
         """Each pair's class. Ratings are binned by quantile."""

@@ -13,9 +13,10 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 from featurestore.classifier.estimators.base import Effects, Estimator
-from featurestore.classifier.estimators.examples import Array, Examples, Targets, folds
+from featurestore.classifier.estimators.examples import Array, Examples, RatingScale, Targets, folds
 
 STRENGTHS = (0.1, 1.0, 10.0, 100.0)
+RIDGE_STRENGTHS = (0.001, 0.01, 0.1, 1.0)
 _FOLDS = 3
 
 
@@ -30,10 +31,12 @@ class Linear(Estimator):
     intercepts: Array
     # The inverse of the regularisation.
     c: float
+    rating_scale: RatingScale | None
 
     @classmethod
     def fit(cls, examples: Examples, targets: Targets, seed: int, c: float | None = None) -> Self:
         """Without `c`, cross-validation chooses it."""
+        targets, rating_scale = targets.standardized()
         matrix = _design(examples)
         scales = np.ones(matrix.shape[1])
         # Indicators stay as they are, or the rarest would be the least regularised.
@@ -49,18 +52,21 @@ class Linear(Estimator):
         intercepts = np.atleast_1d(fitted.intercept_)
         if len(targets.labels) == 2:  # For two classes, scikit-learn gives their difference.
             weights, intercepts = weights * [-0.5, 0.5], intercepts * [-0.5, 0.5]
-        return cls(weights, intercepts, c)
+        return cls(weights, intercepts, c, rating_scale)
 
     def refit(self, examples: Examples, targets: Targets, seed: int) -> Self:
         return self.fit(examples, targets, seed, self.c)
 
     def predict(self, examples: Examples) -> Array:
         scores = _design(examples) @ self.weights + self.intercepts
-        is_rating = len(self.intercepts) == 1
-        return np.asarray(scores if is_rating else softmax(scores, axis=1))
+        if self.rating_scale:
+            return self.rating_scale.ratings(scores)
+        return np.asarray(softmax(scores, axis=1))
 
     def effects(self, example: Examples, contrast: Array) -> Effects:
         """Each feature's value times its weights."""
+        if self.rating_scale:
+            contrast = contrast * self.rating_scale.deviation
         width = example.dense.shape[1]
         present = [*range(width), *(width + example.sparse.indices)]
         return Effects((_design(example).toarray()[0] * (self.weights @ contrast))[present], {})
@@ -93,17 +99,17 @@ def _fit(regression: Any, c: float, matrix: Any, values: Array) -> Any:
 def _cross_validate(matrix: Any, examples: Examples, targets: Targets, seed: int) -> float:
     from sklearn.metrics import f1_score, r2_score
 
-    truth = targets.values
-    predicted = np.zeros((len(STRENGTHS), len(truth)), truth.dtype)
+    truth, strengths = targets.values, RIDGE_STRENGTHS if targets.graded else STRENGTHS
+    predicted = np.zeros((len(strengths), len(truth)), truth.dtype)
     for rest, held_out in folds(examples, targets.classes(), _FOLDS, seed):
         if len(set(truth[rest])) < 2:
             return 1.0
         regression = _regression(targets)
-        for row, c in zip(predicted, STRENGTHS, strict=True):
+        for row, c in zip(predicted, strengths, strict=True):
             _fit(regression, c, matrix[rest], truth[rest])
             row[held_out] = regression.predict(matrix[held_out])
     scores = [
         r2_score(truth, row) if targets.graded else f1_score(truth, row, average="weighted")
         for row in predicted
     ]
-    return STRENGTHS[int(np.argmax(scores))]
+    return strengths[int(np.argmax(scores))]
