@@ -1,8 +1,8 @@
 """Relabel conjuncts and respell brackets in the corpora.
 
 Format 0001 added a cc word to the label of its head, and kept escapes such as -LRB- in all but
-trees. This rewrites the sentences that are affected, and then patches what is counted from
-them. The rules are copied here, so that later changes to the loader cannot alter this step.
+trees. This rewrites the sentences that are affected, and then patches what is counted from them.
+The rules are copied here, so that later changes to the loader cannot alter this step.
 """
 
 import re
@@ -242,7 +242,8 @@ def _marked(labels: list[str], heads: list[int]) -> Iterator[tuple[int, str, lis
     for token, head in enumerate(heads):
         if head >= 0:
             children[head].append(token)
-    old, new = defaultdict(list), defaultdict(list)
+    old: dict[int, list[int]] = defaultdict(list)
+    new: dict[int, list[int]] = defaultdict(list)
     for token, (label, head) in enumerate(zip(labels, heads, strict=True)):
         if label not in ("case", "mark", "cc") or head < 0:
             continue

@@ -143,7 +143,9 @@ BEGIN ATOMIC
         GROUP BY other_id
     ) AS wanted
     CROSS JOIN
-        LATERAL (SELECT * FROM engine.contexts(wanted.other_id, {{ cut_off }}) LIMIT ALL) AS mirrored
+        LATERAL (
+            SELECT * FROM engine.contexts(wanted.other_id, {{ cut_off }}) LIMIT ALL
+        ) AS mirrored
     WHERE mirrored.key & 4294967295 = any(wanted.edges);
 END;
 

@@ -7,9 +7,9 @@ BEGIN ATOMIC
 END;
 
 {% for table in ("sentences", "postings", "contexts", "context_vectors") %}
-CREATE OR REPLACE FUNCTION engine.corpus_{{ table }}()
-RETURNS SETOF store.{{ table }} LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT * FROM store.{{ table }};
-END;
+    CREATE OR REPLACE FUNCTION engine.corpus_{{ table }}()
+    RETURNS SETOF store.{{ table }} LANGUAGE sql STABLE PARALLEL SAFE
+    BEGIN ATOMIC
+        SELECT * FROM store.{{ table }};
+    END;
 {% endfor %}

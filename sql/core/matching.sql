@@ -3,8 +3,10 @@
 -- token may be any run of those pieces. There is no such cut in therapist, so it never matches
 -- "the rapist".
 
--- Punctuation and symbols, apart from the underscore, the full stop and the comma.
-{% set symbols = "!-+/:-@\\[-\\^`{-~¡-©«®°±´·»¿×÷™\\u2010-\\u205e\\u20a0-\\u20bf\\u2190-\\u22ff-" %}
+-- Punctuation and symbols, apart from the underscore, the full stop and the comma. Backslashes go
+-- in E'' strings, which read the same whatever the session's standard_conforming_strings.
+{% set ascii_symbols = "!-+/:-@\\\\[-\\\\^`{-~" %}
+{% set symbols = ascii_symbols ~ "¡-©«®°±´·»¿×÷™\\u2010-\\u205e\\u20a0-\\u20bf\\u2190-\\u22ff-" %}
 {% set units = "([ap]m|[mk]g|ml|[mckn]m|ft|lbs?|oz|mph|[kmgt]b|[kmg]?hz)" %}
 -- Words that treebanks cut between letters. Those that are also other words, such as its, are not.
 {% set fused = [
@@ -16,10 +18,6 @@
 {% set fused_words = fused | join(",") | replace(" ", "") %}
 -- Clitics and runs of punctuation are what tokenisers cut off, and are not cut further.
 {% set whole = "n[''’]t|[''’](s|d|m|re|ve|ll)|[.," ~ symbols ~ "]+" %}
-{% set escapes = {
-    "-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}",
-    "\\/": "/", "\\*": "*",
-} %}
 
 -- Whether a phrase is one word that may have several pieces. Most words need no regular expression.
 -- PL/pgSQL keeps these tests out of the plan of every query for a pair.
@@ -30,8 +28,8 @@ BEGIN
         RETURN phrase = ANY('{ {{ fused_words }} }'::text []);
     END IF;
     RETURN strpos(phrase, ' ') = 0
-        AND phrase COLLATE "C" ~ '[.,{{ symbols }}]|[0-9]{{ units }}$'
-        AND (phrase COLLATE "C" !~ '^({{ whole }})$' OR phrase IN ('\/', '\*'));
+        AND phrase COLLATE "C" ~ E'[.,{{ symbols }}]|[0-9]{{ units }}$'
+        AND (phrase COLLATE "C" !~ E'^({{ whole }})$' OR phrase IN (E'\\/', E'\\*'));
 END
 $$;
 
@@ -42,11 +40,17 @@ RETURN strpos(phrase, ' ') = 0 AND NOT engine.may_split(phrase);
 -- A phrase without the Penn Treebank's escapes, as the corpora are stored.
 CREATE OR REPLACE FUNCTION engine.unescape(phrase text)
 RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1 AS $$
+DECLARE
+    escapes CONSTANT text [] := ARRAY[
+        ['-lrb-', '('], ['-rrb-', ')'], ['-lsb-', '['], ['-rsb-', ']'],
+        ['-lcb-', '{'], ['-rcb-', '}'], [E'\\/', '/'], [E'\\*', '*']
+    ];
+    pair text [];
 BEGIN
-    IF strpos(phrase, 'b-') > 0 OR strpos(phrase, '\') > 0 THEN
-        {% for escape, character in escapes.items() %}
-            phrase := replace(phrase, '{{ escape }}', '{{ character }}');
-        {% endfor %}
+    IF strpos(phrase, 'b-') > 0 OR strpos(phrase, E'\\') > 0 THEN
+        FOREACH pair SLICE 1 IN ARRAY escapes LOOP
+            phrase := replace(phrase, pair[1], pair[2]);
+        END LOOP;
     END IF;
     RETURN phrase;
 END
@@ -59,9 +63,11 @@ DECLARE
     spaced text COLLATE "C" := engine.unescape(word);
 BEGIN
     -- A full stop or comma between digits is part of a number.
-    spaced := regexp_replace(spaced, '[{{ symbols }}]|(?<![0-9])[.,]|[.,](?![0-9])', ' \& ', 'g');
-    spaced := regexp_replace(spaced, 'n [''’] t(?= |$)', ' \&', 'g');
-    spaced := regexp_replace(spaced, '(^| )([0-9][0-9.,]*){{ units }}(?= |$)', '\1\2 \3', 'g');
+    spaced := regexp_replace(
+        spaced, E'[{{ symbols }}]|(?<![0-9])[.,]|[.,](?![0-9])', E' \\& ', 'g'
+    );
+    spaced := regexp_replace(spaced, 'n [''’] t(?= |$)', E' \\&', 'g');
+    spaced := regexp_replace(spaced, '(^| )([0-9][0-9.,]*){{ units }}(?= |$)', E'\\1\\2 \\3', 'g');
     RETURN ARRAY(
         SELECT string_to_table(
             coalesce(

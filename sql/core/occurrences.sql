@@ -56,7 +56,8 @@ BEGIN
                 t.id,
                 generate_series(t.start + 1, t.stop) AS place,
                 (
-                    SELECT sum(p.occurrences) FROM engine.corpus_postings() AS p WHERE p.word_id = t.id
+                    SELECT sum(p.occurrences) FROM engine.corpus_postings() AS p
+                    WHERE p.word_id = t.id
                 ) AS occurrences
             FROM unnest(token_ids, starts, stops) AS t (id, start, stop)
         ) AS token
@@ -143,7 +144,9 @@ BEGIN
     ELSIF lattice.starts[2:] = trim_array(lattice.stops, 1) THEN
         -- There is only one tokenisation, so the search can stop at its first occurrence.
         candidates := engine.candidate_sentences(lattice.token_ids, lattice.starts, lattice.stops);
-        IF EXISTS (
+        IF candidates = '{}' THEN
+            RETURN;
+        ELSIF EXISTS (
             SELECT FROM engine.corpus_sentences() AS s
             CROSS JOIN LATERAL engine.starts(s.word_ids, lattice.token_ids)
             WHERE s.id = ANY(candidates)

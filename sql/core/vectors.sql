@@ -53,7 +53,9 @@ BEGIN
             1 AS count
         FROM occurrences AS o
         CROSS JOIN LATERAL (
-            SELECT * FROM engine.corpus_sentences() AS found WHERE found.id = o.sentence_id LIMIT ALL
+            SELECT * FROM engine.corpus_sentences() AS found
+            WHERE found.id = o.sentence_id
+            LIMIT ALL
         ) AS s
         CROSS JOIN LATERAL (
             SELECT generate_series(o.start, o.start + cardinality(o.tokens) - 1) AS place
@@ -70,7 +72,9 @@ BEGIN
             AND edge.other NOT BETWEEN o.start AND o.start + cardinality(o.tokens) - 1
         UNION ALL
         SELECT c.key, c.count
-        FROM engine.contexts((SELECT w.id FROM store.words AS w WHERE w.word = form COLLATE "C"), 1) AS c
+        FROM engine.contexts(
+            (SELECT w.id FROM store.words AS w WHERE w.word = form COLLATE "C"), 1
+        ) AS c
         WHERE EXISTS (TABLE occurrences)
     )
 
@@ -97,10 +101,11 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10 ROWS 1
 SET plan_cache_mode = force_generic_plan SET jit = off SET enable_hashagg = off
 AS $$
 DECLARE
-    -- The words that are always one token, and the contexts of the others.
+    -- The words that are always one token; the same without the base; contexts that are not stored.
     own integer [] := '{}';
-    split_keys bigint [];
-    split_counts bigint [];
+    others integer [];
+    extra_keys bigint [];
+    extra_counts bigint [];
     left_out integer [] := '{}';
     typed text [] := string_to_array(engine.unescape(stand_in), ' ');
     token_id integer;
@@ -108,7 +113,7 @@ DECLARE
     -- An array in a variable of its own would be copied at each search of it.
     base record;
     zeroed integer [];
-    place integer;
+    dropped integer;
 BEGIN
     FOR n IN 1..cardinality(typed) LOOP
         CONTINUE WHEN typed[n] = ANY(typed[:n - 1]);
@@ -117,8 +122,8 @@ BEGIN
         IF engine.may_split(typed[n]) THEN
             split := engine.split_word(typed[n], min_count);
             left_out := left_out || split.token_ids;
-            split_keys := split_keys || split.keys;
-            split_counts := split_counts || split.counts;
+            extra_keys := extra_keys || split.keys;
+            extra_counts := extra_counts || split.counts;
             CONTINUE WHEN split.token_ids IS NOT NULL;
         END IF;
         own := own || token_id;
@@ -135,6 +140,14 @@ BEGIN
     ORDER BY v.total DESC
     LIMIT 1;
 
+    others := array_remove(own, base.word_id);
+    IF min_count <> {{ cut_off }} THEN
+        SELECT extra_keys || array_agg(c.key), extra_counts || array_agg(c.count)
+        INTO extra_keys, extra_counts
+        FROM unnest(others) AS w (id)
+        CROSS JOIN LATERAL (SELECT * FROM engine.contexts(w.id, min_count) LIMIT ALL) AS c;
+    END IF;
+
     SELECT
         array_agg(m.key), array_agg(m.count), count(*),
         coalesce(sum(m.count::double precision), 0),
@@ -143,20 +156,25 @@ BEGIN
     INTO more_keys, more_counts, size, total, squares, zeroed
     FROM (
         SELECT
-            found.key, found.in_base,
-            found.count + coalesce(base.counts[found.in_base], 0) AS count
+            found.key,
+            found.count + CASE
+                WHEN base.keys[found.place] = found.key THEN base.counts[found.place] ELSE 0
+            END AS count,
+            CASE WHEN base.keys[found.place] = found.key THEN found.place END AS in_base
         FROM (
             SELECT
                 c.key,
-                sum(c.count)::bigint AS count,
-                nullif(width_bucket(c.key, base.keys), width_bucket(c.key - 1, base.keys))
-                    AS in_base
+                sum(c.count::double precision)::bigint AS count,
+                width_bucket(c.key, base.keys) AS place
             FROM (
-                SELECT one.key, one.count
-                FROM unnest(array_remove(own, base.word_id)) AS w (id)
-                CROSS JOIN LATERAL (SELECT * FROM engine.contexts(w.id, min_count) LIMIT ALL) AS one
-                UNION ALL
-                SELECT unnest(split_keys), unnest(split_counts)
+                SELECT unnest(part.keys) AS key, unnest(part.counts) AS count
+                FROM (
+                    SELECT v.keys, v.counts
+                    FROM engine.corpus_context_vectors() AS v
+                    WHERE v.word_id = ANY(others) AND min_count = {{ cut_off }}
+                    UNION ALL
+                    SELECT extra_keys, extra_counts
+                ) AS part
             ) AS c
             WHERE (c.key >> 32)::integer <> ALL(left_out)
             GROUP BY c.key
@@ -173,10 +191,10 @@ BEGIN
         )
         FROM (SELECT DISTINCT unnest(left_out) AS id) AS w
     );
-    FOREACH place IN ARRAY zeroed LOOP
-        base.total := base.total - counts[place];
-        base.squares := base.squares - counts[place] * counts[place];
-        counts[place] := 0;
+    FOREACH dropped IN ARRAY zeroed LOOP
+        base.total := base.total - counts[dropped];
+        base.squares := base.squares - counts[dropped] * counts[dropped];
+        counts[dropped] := 0;
     END LOOP;
     size := size + cardinality(keys) - cardinality(zeroed);
     total := total + coalesce(base.total, 0);

@@ -1,4 +1,5 @@
 -- The inclusion group. A side costs far more than a pair, so one pair is a batch of one.
+{% set cut_off = generate.min_context_count %}
 
 -- A word's contexts of positive PMI, in millionths, so that engine.shared_contexts can take them.
 CREATE OR REPLACE FUNCTION engine.ppmi_side(form text, grand_total double precision)
@@ -25,7 +26,7 @@ BEGIN ATOMIC
                 -- A single word has only one of the two parts, so these are in order.
                 unnest(v.keys || v.more_keys) AS key,
                 unnest(v.counts || v.more_counts) AS count
-            FROM engine.distributional_side(form, {{ generate.min_context_count }}) AS v
+            FROM engine.distributional_side(form, {{ cut_off }}) AS v
         ) AS own
         LIMIT ALL
     ) AS weighted
@@ -65,8 +66,7 @@ BEGIN ATOMIC
             words.*
         FROM phrases
         INNER JOIN words ON phrases.word = words.word
-        CROSS JOIN
-            LATERAL engine.distributional_side(phrases.stand_in, {{ generate.min_context_count }}) AS d
+        CROSS JOIN LATERAL engine.distributional_side(phrases.stand_in, {{ cut_off }}) AS d
     )
 
     SELECT
