@@ -49,8 +49,11 @@ def neighbour_pairs(
 ) -> Iterator[TeachingPair]:
     """Words with one of their nearest by the encoder."""
     vectors = encode(words)
-    for place in random.sample(range(len(words)), min(count, len(words))):
-        nearest = np.argsort(-(vectors @ vectors[place]))[1 : _NEIGHBOURS + 1]
+    places = random.sample(range(len(words)), min(count, len(words)))
+    size = min(_NEIGHBOURS, len(words) - 1)
+    for place, cosines in zip(places, vectors[places] @ vectors.T, strict=True):
+        cosines[place] = -1
+        nearest = np.sort(np.argpartition(-cosines, size)[:size])
         x, y = words[place], words[random.choice(nearest)]
         yield TeachingPair(x, y, lexicon.relation(x, y) or "other_related")
 
