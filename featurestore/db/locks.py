@@ -59,7 +59,7 @@ def hold(connection: Connection, lock: Lock) -> None:
     connection.execute(select(func.pg_advisory_xact_lock(int(lock), 0)))
 
 
-def giving_way(connection: Connection, work: Callable[[], Result]) -> Result:
+def retry_with_lock_timeout(connection: Connection, work: Callable[[], Result]) -> Result:
     """Replace or drop relations that are being read, retrying with a short lock timeout.
 
     A writer that simply waited would hold up every later reader, and could deadlock with one.

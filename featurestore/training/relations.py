@@ -7,7 +7,7 @@ from psycopg import sql
 from sqlalchemy import Connection, text
 
 from featurestore.db.driver import driver
-from featurestore.db.locks import giving_way
+from featurestore.db.locks import retry_with_lock_timeout
 from featurestore.db.names import check_name
 from featurestore.db.schema.catalog import Column
 from featurestore.errors import FeatureStoreError
@@ -62,7 +62,9 @@ def create_version_views(
 
 def point_at(connection: Connection, set_id: int, name: str, version: int) -> list[str]:
     """Make training.<name> show this version. Returns the columns that it keeps only as NULL."""
-    return giving_way(connection, lambda: show_version(connection, set_id, name, version))
+    return retry_with_lock_timeout(
+        connection, lambda: show_version(connection, set_id, name, version)
+    )
 
 
 def show_version(connection: Connection, set_id: int, name: str, version: int) -> list[str]:

@@ -8,7 +8,7 @@ from psycopg import sql
 from sqlalchemy import Connection, delete, select, text
 
 from featurestore.db.driver import driver
-from featurestore.db.locks import Lock, giving_way, hold
+from featurestore.db.locks import Lock, hold, retry_with_lock_timeout
 from featurestore.lineage import versions
 from featurestore.lineage.changes import Lineage, PythonGroups
 from featurestore.models import SetVersion, VocabularyEntry
@@ -79,7 +79,7 @@ def drop(connection: Connection, name: str, version: int | None, all_versions: b
             table = relations.rows_table(ids[number])
             driver(connection).execute(sql.SQL("DROP TABLE IF EXISTS {}").format(table))
 
-    giving_way(connection, drop_relations)
+    retry_with_lock_timeout(connection, drop_relations)
     for number in dropped:
         connection.execute(delete(VocabularyEntry).filter_by(set_id=ids[number]))
         connection.execute(delete(SetVersion).filter_by(id=ids[number]))

@@ -5,7 +5,7 @@ from alembic.config import Config
 from sqlalchemy import Connection, text
 from sqlalchemy.exc import DBAPIError
 
-from featurestore.db.locks import Lock, giving_way, hold
+from featurestore.db.locks import Lock, hold, retry_with_lock_timeout
 from featurestore.db.schema.definitions import apply_definitions
 from featurestore.db.schema.state import (
     EXTENSIONS,
@@ -46,7 +46,7 @@ def upgrade(connection: Connection, *, force: bool = True) -> str | None:
         _require_owner(connection, installed=state is not None)
         _install_extensions(connection, first=state is None)
         if state:
-            giving_way(connection, lambda: _apply(connection))
+            retry_with_lock_timeout(connection, lambda: _apply(connection))
         else:
             _apply_beside_users_objects(connection)
     return state[0] if state else None
