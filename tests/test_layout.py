@@ -13,6 +13,7 @@ LAYERS = [
     {"project", "reports"},
     {"discovery"},
     {"teaching"},
+    {"reviews"},
     {"classifier"},
     {"training"},
     {"features"},

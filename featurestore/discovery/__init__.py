@@ -1,0 +1,1 @@
+"""From one term to its relatives: terms, candidates, ranking and lexicon exports."""
