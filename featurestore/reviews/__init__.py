@@ -1,0 +1,1 @@
+"""Decisions that people make about pairs, and the queue of pairs to ask them about."""
