@@ -10,6 +10,7 @@ from featurestore.models.pairs import *
 from featurestore.models.project import *
 from featurestore.models.relatives import *
 from featurestore.models.reviews import *
+from featurestore.models.snapshots import *
 from featurestore.models.sources import *
 from featurestore.models.summaries import *
 from featurestore.models.terms import *

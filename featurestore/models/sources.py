@@ -3,16 +3,16 @@
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import BigInteger, ForeignKey, Identity, false, func
+from sqlalchemy import BigInteger, ColumnElement, ForeignKey, Identity, Index, false, func, select
 from sqlalchemy.dialects.postgresql import ARRAY
-from sqlalchemy.orm import Mapped, WriteOnlyMapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, QueryableAttribute, WriteOnlyMapped, mapped_column, relationship
 
 from featurestore.models.base import Base
 
 if TYPE_CHECKING:
     from featurestore.models import Frequency, Path, PpdbRule, SetVersion, Translation
 
-__all__ = ["Source", "SourceFile"]
+__all__ = ["Source", "SourceFile", "in_force"]
 
 
 def by_source_id(model: str) -> Any:
@@ -20,13 +20,22 @@ def by_source_id(model: str) -> Any:
     return relationship(primaryjoin=f"Source.id == foreign({model}.source_id)", viewonly=True)
 
 
+def in_force(source_id: ColumnElement[int] | QueryableAttribute[int]) -> ColumnElement[bool]:
+    """The condition that a row's source is in the chosen snapshot, or else is not retired."""
+    ids = select(func.engine.source_ids()).scalar_subquery()
+    return func.array_position(ids, source_id).is_not(None)
+
+
 class Source(Base):
     """One load of data. It never changes, and unloading it removes every trace in the features."""
 
     __tablename__ = "sources"
+    __table_args__ = (Index(None, "name", unique=True, postgresql_where="retired_at IS NULL"),)
 
     id: Mapped[int] = mapped_column(Identity(), primary_key=True, doc="Never used twice.")
-    name: Mapped[str] = mapped_column(unique=True, doc="The name that commands know it by.")
+    name: Mapped[str] = mapped_column(
+        doc="The name that commands know it by. NAME@ID once retired."
+    )
     kind: Mapped[str] = mapped_column(doc="What it holds, as in `featurestore load KIND`.")
     language: Mapped[str | None] = mapped_column(doc="The foreign language of translations.")
     derived: Mapped[bool] = mapped_column(
@@ -39,6 +48,9 @@ class Source(Base):
     settings: Mapped[dict[str, Any]] = mapped_column(doc="The options that shaped its rows.")
     row_counts: Mapped[dict[str, Any]] = mapped_column(doc="How much it holds, by unit.")
     loaded_at: Mapped[datetime] = mapped_column(server_default=func.now(), doc="When it loaded.")
+    retired_at: Mapped[datetime | None] = mapped_column(
+        doc="When another source replaced it. It is kept while a snapshot, model or set needs it."
+    )
 
     files: Mapped[list["SourceFile"]] = relationship(back_populates="source", passive_deletes=True)
     # These may hold millions of rows, so each gives a query, by its select(), and not a list.

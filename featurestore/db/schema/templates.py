@@ -15,6 +15,8 @@ __all__ = [
     "comment_on_group",
     "declare",
     "declare_vector",
+    "has_source",
+    "in_force",
     "literal",
     "min_context_count",
     "rule_features",
@@ -90,6 +92,20 @@ def rule_features(relation: str) -> str:
     """The columns of store.ppdb_rules that are features, each under its feature's name."""
     names = [column.name for column in columns("paraphrase") if column.name != "ppdb_found"]
     return ", ".join(f"{relation}.{name.removeprefix('ppdb_')} AS {name}" for name in names)
+
+
+def in_force(column: str) -> str:
+    """The condition that a column's source is in force: see sql/core/snapshots.sql.
+
+    The subquery runs once for the statement. Unlike `= ANY`, this form never becomes an index
+    condition and leaves the row estimates alone, so a query keeps its plan.
+    """
+    return f"array_position((SELECT engine.source_ids()), {column}) IS NOT NULL"
+
+
+def has_source(kind: str) -> str:
+    """The condition that a source of this kind is in force."""
+    return f"(SELECT cardinality(engine.source_ids({literal(kind)})) > 0)"
 
 
 def without_jit(*groups: str) -> str:
