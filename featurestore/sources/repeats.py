@@ -10,7 +10,7 @@ from pathlib import Path
 from shlex import quote
 from typing import Any
 
-from featurestore.errors import FeatureStoreError
+from featurestore.errors import FeatureStoreError, InputError
 from featurestore.models import Source, SourceFile
 from featurestore.parallel.workers import core_count, in_order
 from featurestore.readers.columns import first_lines
@@ -84,14 +84,17 @@ def _folder_hash(file: Path) -> str:
 
 
 def _line_hashes(file: Path, encoding: str) -> set[int]:
-    lines = first_lines(file, Reading(encoding), _LINES_SAMPLED)
+    try:
+        lines = first_lines(file, Reading(encoding), _LINES_SAMPLED)
+    except InputError:  # A binary file has no lines, and its reader reports a bad text file.
+        return set()
     return {zlib.crc32(line.encode()) for line in lines if line.strip()}
 
 
 def _is_version_of(held: SourceFile, file: Path, encoding: str) -> bool:
     """Whether a file with a loaded file's name is in the same folder, or has most of its lines."""
-    # Files that were loaded before these were recorded can only be told by their name.
-    if held.line_hashes is None or held.folder_hash == _folder_hash(file):
+    # Without recorded lines, as for a binary file, the name decides.
+    if not held.line_hashes or held.folder_hash == _folder_hash(file):
         return True
     shared = _line_hashes(file, encoding).intersection(held.line_hashes)
     return 2 * len(shared) > len(held.line_hashes)
