@@ -1,0 +1,1 @@
+"""Lexicons as files for other programs: tables, PPDB, search engines and SKOS."""

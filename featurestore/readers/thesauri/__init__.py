@@ -1,0 +1,1 @@
+"""Thesauri, taxonomies and ontologies, read as concepts and the links between them."""
