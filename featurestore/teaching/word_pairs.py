@@ -36,6 +36,7 @@ class WordPairs:
             ("other_related", self._derivation, 0.02),
             ("other_related", self._defining_word, 0.10),
             ("independent", lambda *_: self.sense()[0], 0.22),
+            ("other_related", self._rare_synonym, 0.03),
         ]
         for label, step, share in recipes:
             wanted = round(share * count)
@@ -90,6 +91,17 @@ class WordPairs:
 
     def _synonym(self, word: str, synset: int) -> str | None:
         return self._word_of([synset], word)
+
+    def _rare_synonym(self, word: str, synset: int) -> str | None:
+        """WordNet makes "dog" a synonym of "frump", which few people would."""
+        rare = [own for own in self.lexicon.senses[word] if self.lexicon.sense_number(word, own) > 4]
+        others = [
+            other
+            for own in rare
+            for other in self.lexicon.synsets[own].lemmas
+            if self.lexicon.sense_number(other, own) > 2
+        ]
+        return self.random.choice(others) if others else None
 
     def _inflection(self, word: str, synset: int) -> str | None:
         suffixes = _SUFFIXES[pos] if (pos := self.lexicon.synsets[synset].pos) in "nv" else []
