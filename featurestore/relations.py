@@ -13,3 +13,7 @@ THESAURUS_NAMES = {
     "exclusion": "opposite",
     "other_related": "related",
 }
+
+# The model that `teach` builds and that commands use when none is named, and its pairs' number.
+DEFAULT_MODEL = "ready"
+TEACHING_PAIRS = 24_000

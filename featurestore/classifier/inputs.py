@@ -10,6 +10,7 @@ from scipy import sparse
 from sqlalchemy import Connection
 
 from featurestore.classifier.estimators.examples import Array, Examples
+from featurestore.classifier.estimators.mirror import swapped
 from featurestore.classifier.senses import sense_vectors
 from featurestore.db.consistent_reads import ConsistentRead
 from featurestore.db.schema.catalog import sparse_owners
@@ -17,6 +18,7 @@ from featurestore.errors import FeatureStoreError
 from featurestore.features import retrieval
 from featurestore.features.groups.embeddings import Vectors, similarities
 from featurestore.features.groups.registry import PythonGroup
+from featurestore.features.pair_input import as_pair_table
 from featurestore.features.selection import Selection, choose
 from featurestore.text import normalize
 from featurestore.training.matrix import to_csr
@@ -31,13 +33,15 @@ def sparse_owner(name: str) -> str:
 class Inputs:
     """A model's dense columns by group, and its sparse features.
 
-    With `sides`, the embedding and taxonomy groups also give a vector for each phrase.
+    With `sides`, the embedding and taxonomy groups also give a vector for each phrase. With
+    `symmetric`, a pair and its reverse get exactly each other's features.
     """
 
     groups: dict[str, list[str]]
     vocabulary: list[str]
     min_context_count: int
     sides: bool
+    symmetric: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -78,7 +82,22 @@ class Inputs:
         vectors: Vectors | None,
     ) -> Examples:
         """`rows` holds the pairs. Groups whose columns it lacks are computed."""
-        xs, ys = ([normalize(text) for text in rows[side].to_pylist()] for side in "xy")
+        if self.symmetric and self.columns[0] not in rows.column_names:
+            xs, ys = _normal_sides(rows)
+            # Ties and rounding could differ between the two orders, so one order serves both.
+            rows = as_pair_table([sorted(pair) for pair in zip(xs, ys, strict=True)])
+            ordered = self._examples(read, python_groups, rows, vectors)
+            return swapped(ordered, np.array([x > y for x, y in zip(xs, ys, strict=True)]))
+        return self._examples(read, python_groups, rows, vectors)
+
+    def _examples(
+        self,
+        read: ConsistentRead,
+        python_groups: Mapping[str, PythonGroup],
+        rows: pa.Table,
+        vectors: Vectors | None,
+    ) -> Examples:
+        xs, ys = _normal_sides(rows)
         words = [word for side in (*xs, *ys) for word in side.split()] if vectors else []
         phrases = list(dict.fromkeys([*xs, *ys, *words]))
         places = {phrase: place for place, phrase in enumerate(phrases)}
@@ -102,7 +121,7 @@ class Inputs:
             lists = pa.table({field.name: values[field.name] for field in retrieval.SPARSE_FIELDS})
             matrix = sparse.csr_array(to_csr(lists, [], self.vocabulary))
         nothing = np.empty((len(phrases), 0), np.float32)
-        has_senses = self.sides and "taxonomy" in self.groups
+        has_senses = self.sides and not self.symmetric and "taxonomy" in self.groups
         return Examples(
             x=np.array([places[x] for x in xs]),
             y=np.array([places[y] for y in ys]),
@@ -111,6 +130,7 @@ class Inputs:
             phrases=phrases,
             embeddings=vectors.of(phrases) if vectors and self.sides else nothing,
             senses=sense_vectors(read.connection, phrases) if has_senses else nothing,
+            columns=tuple(self.columns),
         )
 
     def dropped(self, examples: Examples, group: str) -> Examples:
@@ -118,7 +138,11 @@ class Inputs:
         dense, owned = self._masks(group)
         sides = {name: getattr(examples, name)[:, :0] for name in _side_fields(group)}
         return replace(
-            examples, dense=examples.dense[:, ~dense], sparse=examples.sparse[:, ~owned], **sides
+            examples,
+            dense=examples.dense[:, ~dense],
+            sparse=examples.sparse[:, ~owned],
+            columns=tuple(self.without(group).columns),
+            **sides,
         )
 
     def shuffled(self, examples: Examples, group: str, seed: int) -> Examples:
@@ -138,6 +162,10 @@ class Inputs:
     def _masks(self, group: str) -> tuple[Array, Array]:
         owned = np.array([sparse_owner(name) == group for name in self.vocabulary], bool)
         return np.isin(self.columns, self.groups[group]), owned
+
+
+def _normal_sides(rows: pa.Table) -> list[list[str]]:
+    return [[normalize(text) for text in rows[side].to_pylist()] for side in "xy"]
 
 
 def _side_fields(group: str) -> list[str]:

@@ -8,6 +8,7 @@ import pyarrow as pa
 from sqlalchemy import Connection
 
 from featurestore.classifier.estimators.kinds import KINDS
+from featurestore.classifier.estimators.mirror import can_be_mirrored
 from featurestore.classifier.inputs import Inputs
 from featurestore.db.schema.catalog import builtin_groups, further_groups
 from featurestore.errors import FeatureStoreError, excerpt
@@ -64,6 +65,10 @@ class Options:
     def further_groups(self) -> bool:
         return KINDS[self.kind].reads_further_groups
 
+    @property
+    def symmetric(self) -> bool:
+        return KINDS[self.kind].is_symmetric
+
 
 @dataclass
 class Plan:
@@ -76,9 +81,10 @@ class Plan:
     def inputs(self, training_set: TrainingSet, options: Options) -> Inputs:
         inputs = Inputs(
             {group["name"]: group["columns"] for group in self.groups},
-            training_set.vocabulary,
+            [] if options.symmetric else training_set.vocabulary,
             training_set.recipe.min_context_count,
             sides=options.further_groups,
+            symmetric=options.symmetric,
         )
         for group in training_set.record.groups:
             if group.name not in inputs.groups:
@@ -110,6 +116,10 @@ def plan(
     for name in further:
         added = builtin_groups()[name]
         made.groups.append(_described(added, [column.name for column in added.columns]))
+    if options.symmetric:
+        for described in made.groups:
+            described["columns"] = list(filter(can_be_mirrored, described["columns"]))
+        made.groups = [described for described in made.groups if described["columns"]]
     if left_out := [*empty, *lacking]:
         made.notes.append(f"Left out, since they have no values: {', '.join(left_out)}.")
     if not made.groups:

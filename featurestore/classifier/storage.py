@@ -94,5 +94,7 @@ def load(connection: Connection, record: ModelVersion) -> Fitted:
         ) from error
     groups = {group["name"]: group["columns"] for group in record.groups}
     count = record.settings["min_context_count"]
-    inputs = Inputs(groups, vocabulary, count, sides=estimator.reads_further_groups)
+    inputs = Inputs(
+        groups, vocabulary, count, estimator.reads_further_groups, estimator.is_symmetric
+    )
     return Fitted(estimator, inputs, sides)

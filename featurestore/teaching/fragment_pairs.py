@@ -12,12 +12,89 @@ from featurestore.teaching.lexicon import Lexicon
 from featurestore.teaching.pair import TeachingPair
 
 _TOKEN = re.compile(r"[a-z0-9]+(?:-[a-z]+)*|'s|[,;]")
-_SMALL_WORDS = (
-    "i you he she it we they me him us them my your his our this that these there here who what "
-    "which when why how a the some any no not n't and but or if so as than then now just too of "
-    "in on at to for with by from up out about over is are was be do did have had can will would "
-    "should may 's 'm 're 'd 'll oh uh um yeah well hey"
-).split()
+_SMALL_WORDS = [
+    "i",
+    "you",
+    "he",
+    "she",
+    "it",
+    "we",
+    "they",
+    "me",
+    "him",
+    "us",
+    "them",
+    "my",
+    "your",
+    "his",
+    "our",
+    "this",
+    "that",
+    "these",
+    "there",
+    "here",
+    "who",
+    "what",
+    "which",
+    "when",
+    "why",
+    "how",
+    "a",
+    "the",
+    "some",
+    "any",
+    "no",
+    "not",
+    "n't",
+    "and",
+    "but",
+    "or",
+    "if",
+    "so",
+    "as",
+    "than",
+    "then",
+    "now",
+    "just",
+    "too",
+    "of",
+    "in",
+    "on",
+    "at",
+    "to",
+    "for",
+    "with",
+    "by",
+    "from",
+    "up",
+    "out",
+    "about",
+    "over",
+    "is",
+    "are",
+    "was",
+    "be",
+    "do",
+    "did",
+    "have",
+    "had",
+    "can",
+    "will",
+    "would",
+    "should",
+    "may",
+    "'s",
+    "'m",
+    "'re",
+    "'d",
+    "'ll",
+    "oh",
+    "uh",
+    "um",
+    "yeah",
+    "well",
+    "hey",
+]
 _MARKS = [".", ",", "?", "!", "-", '"', ";", "..."]
 _FILLERS = ["oh ,", "well ,", "so", "and", "-", ",", "now", "just", "the", "both", "that", "yeah ,"]
 _INTERCHANGEABLE = [
@@ -90,7 +167,9 @@ class FragmentPairs:
         words = self._fragment(3, 7)
         other = []
         for word in words:
-            synonyms = [pair.y for pair in self.partners.get(word, ()) if pair.label == "equivalent"]
+            synonyms = [
+                pair.y for pair in self.partners.get(word, ()) if pair.label == "equivalent"
+            ]
             replaces = synonyms and self.random.random() < 0.4
             other.append(self.random.choice(synonyms) if replaces else word)
         return words, self._varied(other), "equivalent"

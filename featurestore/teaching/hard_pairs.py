@@ -48,6 +48,8 @@ def neighbour_pairs(
     lexicon: Lexicon, words: list[str], encode: Encode, count: int, random: Random
 ) -> Iterator[TeachingPair]:
     """Words with one of their nearest by the encoder."""
+    if len(words) < 2:
+        return
     vectors = encode(words)
     places = random.sample(range(len(words)), min(count, len(words)))
     size = min(_NEIGHBOURS, len(words) - 1)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from featurestore.db.driver import driver
+from featurestore.errors import FeatureStoreError
 
 _WORD = re.compile(r"[a-z]+(?:-[a-z]+)*")
 # Siblings exclude each other among these: nothing is both an otter and a badger. Among acts,
@@ -16,15 +17,19 @@ _EXCLUSIVE = {
     f"noun.{name}"
     for name in ("animal", "plant", "food", "artifact", "body", "substance", "location", "time")
 }
-_SYNSETS = "SELECT id, pos, lexname, lemmas, definition FROM store.synsets ORDER BY id"
+_SYNSETS = """
+    SELECT id, pos, lexname, lemmas, definition
+    FROM store.synsets WHERE source_id = %s ORDER BY id
+"""
 _POINTERS = """
     SELECT synset_id, pointer, target_id, lemma, target_lemma
-    FROM store.wordnet_pointers ORDER BY id
+    FROM store.wordnet_pointers WHERE source_id = %s ORDER BY id
 """
 _SENSES = """
     SELECT replace(t.term, '_', ' '), e.synset_ids
-    FROM store.wordnet_terms AS t JOIN store.wordnet_entries AS e ON e.id = t.entry_id
-    WHERE t.term = ANY(%s::text[])
+    FROM store.wordnet_terms AS t
+    JOIN store.wordnet_entries AS e ON (e.source_id, e.id) = (t.source_id, t.entry_id)
+    WHERE t.source_id = %s AND t.term = ANY(%s::text[])
     ORDER BY t.term
 """
 
@@ -46,13 +51,16 @@ class Lexicon:
 
     def __init__(self, connection: Connection) -> None:
         execute = driver(connection).execute
-        self.synsets = {row[0]: Synset(*row[1:]) for row in execute(_SYNSETS, binary=True)}
+        source = execute("SELECT id FROM engine.sources() WHERE kind = 'wordnet'").fetchone()
+        if source is None:
+            raise FeatureStoreError("Teaching needs WordNet. First run: featurestore load wordnet")
+        self.synsets = {row[0]: Synset(*row[1:]) for row in execute(_SYNSETS, source, binary=True)}
         self.counts = Counter(
             _WORD.findall(" ".join(synset.definition for synset in self.synsets.values()).lower())
         )
         self._links: dict[tuple[int, str], list[int]] = defaultdict(list)
         self._word_links: dict[tuple[int, str, str], list[str]] = defaultdict(list)
-        for synset, pointer, target, word, target_word in execute(_POINTERS, binary=True):
+        for synset, pointer, target, word, target_word in execute(_POINTERS, source, binary=True):
             self._links[synset, pointer].append(target)
             if pointer == "hypernym":
                 self._links[target, "hyponym"].append(synset)
@@ -61,7 +69,9 @@ class Lexicon:
         lemmas = {lemma for synset in self.synsets.values() for lemma in synset.lemmas}
         terms = sorted(word.replace(" ", "_") for word in lemmas | self.counts.keys())
         # Each word's synsets, with the commonest of each part of speech first.
-        self.senses: dict[str, list[int]] = dict(execute(_SENSES, [terms], binary=True).fetchall())
+        self.senses: dict[str, list[int]] = dict(
+            execute(_SENSES, [*source, terms], binary=True).fetchall()
+        )
         self.words = sorted(filter(_is_usable, lemmas & self.senses.keys()))
 
     def linked(self, synset: int, *pointers: str) -> list[int]:

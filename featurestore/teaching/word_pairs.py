@@ -24,6 +24,8 @@ class WordPairs:
 
     def draw(self, count: int) -> Iterator[TeachingPair]:
         """About `count` pairs, or as many as a small WordNet has."""
+        if not self.lexicon.words:
+            return
         recipes: list[tuple[str, Step, float]] = [
             ("equivalent", self._synonym, 0.17),
             ("equivalent", self._inflection, 0.02),
@@ -94,7 +96,9 @@ class WordPairs:
 
     def _rare_synonym(self, word: str, synset: int) -> str | None:
         """WordNet makes "dog" a synonym of "frump", which few people would."""
-        rare = [own for own in self.lexicon.senses[word] if self.lexicon.sense_number(word, own) > 4]
+        rare = [
+            own for own in self.lexicon.senses[word] if self.lexicon.sense_number(word, own) > 4
+        ]
         others = [
             other
             for own in rare

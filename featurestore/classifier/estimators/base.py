@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from types import UnionType
 from typing import Any, ClassVar, NamedTuple, Self, get_args
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from featurestore.classifier.estimators.examples import (
     Array,
@@ -34,6 +36,8 @@ class Estimator(ABC):
 
     # Whether it also reads the groups that a set lacks, and a vector for each side.
     reads_further_groups: ClassVar[bool]
+    # Whether it reads each pair in both orders, and so needs dense features that can be mirrored.
+    is_symmetric: ClassVar[bool] = False
     default_ablation: ClassVar[str]
 
     @classmethod
@@ -83,3 +87,13 @@ def _rebuilt(kind: Any, path: str, arrays: Mapping[str, Array]) -> Any:
     if kind in (bool, int, float):
         return kind(arrays[path])
     return kind(*(_rebuilt(field.type, f"{path}.{field.name}", arrays) for field in fields(kind)))
+
+
+def one_blas_thread() -> Any:
+    """BLAS's threads spin while they wait, which stalls them on a busy machine."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()  # Finding the libraries takes milliseconds.

@@ -7,15 +7,13 @@ For phrases, a second network also reads the words that the sides do not share.
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import lil_array
 from scipy.sparse.linalg import lsqr
-from threadpoolctl import ThreadpoolController
 
-from featurestore.classifier.estimators.base import Effects, Estimator
+from featurestore.classifier.estimators.base import Effects, Estimator, one_blas_thread
 from featurestore.classifier.estimators.examples import Array, Examples, RatingScale, Targets, folds
 from featurestore.classifier.estimators.graph import Graph
 from featurestore.classifier.estimators.network import Network
@@ -106,7 +104,7 @@ class Ensemble(Estimator):
     def fit(cls, examples: Examples, targets: Targets, seed: int) -> Self:
         targets, scale = targets.standardized()
         classes, centred = targets.classes(), targets.matrix() - targets.matrix().mean(axis=0)
-        with _one_thread():
+        with one_blas_thread():
             space = Space.fit(examples)
             graph, around = Graph.fit(examples, space.reduced(examples), classes, seed)
             scores = np.zeros_like(centred)
@@ -123,7 +121,7 @@ class Ensemble(Estimator):
         return cls(space, graph, weights, main, fallback, evidence, scale)
 
     def predict(self, examples: Examples) -> Array:
-        with _one_thread():
+        with one_blas_thread():
             return self._with_reverse(examples, self._outputs(examples, self._table(examples)))
 
     def effects(self, example: Examples, contrast: Array) -> Effects:
@@ -186,13 +184,3 @@ def _ridge(matrix: Any, targets: Array) -> Array:
     if not matrix.nnz:
         return np.zeros((matrix.shape[1], targets.shape[1]))
     return np.column_stack([lsqr(matrix, column, damp=2, iter_lim=20)[0] for column in targets.T])
-
-
-def _one_thread() -> Any:
-    """BLAS's threads spin while they wait, which stalls them on a busy machine."""
-    return _thread_pools().limit(limits=1, user_api="blas")
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()  # Finding the libraries takes milliseconds.

@@ -29,6 +29,8 @@ class Examples:
     # Either has no columns in a model without its group.
     embeddings: Array
     senses: Array
+    # The names of the dense columns.
+    columns: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.x)

@@ -13,7 +13,7 @@ from featurestore.classifier.senses import LEXNAME_COUNT
 _AXES = 128
 _AXES_FOR_TREES = 12
 # An embedding is scaled to this length, so that its items are about as large as the features.
-_VECTOR_LENGTH = 12
+VECTOR_LENGTH = 12
 _BELOW_ALL = -1e30
 
 
@@ -36,9 +36,9 @@ class Space:
         return np.hstack([unit_rows(examples.embeddings - self.centre), 0.4 * examples.senses])
 
     def reduced(self, examples: Examples) -> Array:
-        return unit_rows(self.project(self.sides(examples), _AXES))
+        return unit_rows(self.project(self.sides(examples)))
 
-    def project(self, sides: Array, axes: int) -> Array:
+    def project(self, sides: Array, axes: int = _AXES) -> Array:
         # In single precision the rounding would depend on the batch, and trees can amplify it.
         return np.asarray(sides.astype(np.float64) @ self.axes[:, :axes], np.float32)
 
@@ -82,7 +82,7 @@ def learner_inputs(
     brief = np.hstack([space.project(sides, _AXES_FOR_TREES), examples.senses[:, :LEXNAME_COUNT]])
     measures = np.nan_to_num(table[:, scaling.columns], nan=_BELOW_ALL)
     standardized = scaling.standardized(table)
-    sides *= _VECTOR_LENGTH
+    sides *= VECTOR_LENGTH
 
     def rows(chosen: Array) -> Array:
         x, y = sides[examples.x[chosen]], sides[examples.y[chosen]]
@@ -105,7 +105,7 @@ def with_differences(rows: Rows, examples: Examples, space: Space) -> Rows:
     centred = (examples.embeddings - space.centre).astype(np.float64)
 
     def extended(chosen: Array) -> Array:
-        x, y = (_VECTOR_LENGTH * unit_rows(side[chosen] @ centred) for side in only)
+        x, y = (VECTOR_LENGTH * unit_rows(side[chosen] @ centred) for side in only)
         return np.hstack([rows(chosen), x, y, x * y])
 
     return extended

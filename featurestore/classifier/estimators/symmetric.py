@@ -1,0 +1,119 @@
+"""An estimator of the six relations whose logic holds by construction.
+
+Boosted trees and a network read a pair in both orders, and their log probabilities are averaged.
+They remember no training pair, and learn some pairs with WordNet's columns hidden, so that they can
+judge words which WordNet lacks or does not link.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.special import softmax
+
+from featurestore.classifier.estimators.base import Effects, Estimator, one_blas_thread
+from featurestore.classifier.estimators.examples import Array, Examples, Targets
+from featurestore.classifier.estimators.mirror import swapped
+from featurestore.classifier.estimators.network import Network
+from featurestore.classifier.estimators.preprocessing import VECTOR_LENGTH, Scaling, Space
+from featurestore.classifier.estimators.trees import Trees
+from featurestore.errors import FeatureStoreError
+from featurestore.relations import CONVERSE, LABELS
+
+_WORDNET_COLUMNS = ("wn_", "tax_", "align_")
+_HIDDEN_SHARE = 0.3
+_AXES_FOR_TREES = 12
+_CONVERSE = np.array([LABELS.index(CONVERSE[label]) for label in LABELS])
+
+# The weights of the trees, the network, and the network with WordNet hidden.
+_WEIGHTS = (0.4, 0.4, 0.2)
+# Teaching pairs are easier than real ones, and differently balanced. These two corrections were
+# chosen on pairs that people labelled: see docs/relations.md.
+_TEMPERATURE = 1.1
+_SHIFTS = {"equivalent": -0.3, "exclusion": 0.25, "independent": 0.2, "other_related": -0.1}
+_SHIFT = np.array([_SHIFTS.get(label, 0.1) for label in LABELS])
+
+
+@dataclass(frozen=True)
+class Symmetric(Estimator):
+    reads_further_groups: ClassVar[bool] = True
+    is_symmetric: ClassVar[bool] = True
+    default_ablation: ClassVar[str] = "shuffle"
+
+    space: Space
+    scaling: Scaling
+    trees: Trees
+    network: Network
+
+    @classmethod
+    def fit(cls, examples: Examples, targets: Targets, seed: int) -> Self:
+        if targets.labels != LABELS:
+            raise FeatureStoreError(
+                f"A symmetric model needs training pairs with just these labels: "
+                f"{', '.join(LABELS)}. For other labels, train an ensemble."
+            )
+        random = np.random.default_rng(seed)
+        swap, hide = random.random((2, len(examples))) < np.array([[0.5], [_HIDDEN_SHARE]])
+        targets = Targets(np.where(swap, _CONVERSE[targets.values], targets.values), LABELS)
+        examples = _with_wordnet_hidden(swapped(examples, swap), hide)
+        with one_blas_thread(), ThreadPoolExecutor(1) as pool:
+            space, scaling = Space.fit(examples), Scaling.fit(examples.dense.astype(np.float32))
+            vectors = space.project(space.sides(examples))
+            rows = _for_network(examples, vectors, scaling)
+            network = pool.submit(Network.fit, rows.__getitem__, targets, seed)
+            trees = Trees.fit(_for_trees(examples, vectors, scaling), targets, seed)
+            return cls(space, scaling, trees, network.result())
+
+    def predict(self, examples: Examples) -> Array:
+        probabilities = softmax(self._scores(examples), axis=1)
+        probabilities[examples.x == examples.y] = np.array(LABELS) == "equivalent"
+        return np.asarray(probabilities)
+
+    def effects(self, example: Examples, contrast: Array) -> Effects:
+        """By occlusion: what is lost when one input at a time takes its usual training value."""
+        width = example.dense.shape[1]
+        if example.x[0] == example.y[0]:
+            return Effects(np.zeros(width), {("the sides are the same", "lexical"): 1.0})
+        whole = self._scores(example)[0] @ contrast
+        variants = example.take(np.zeros(width, int))
+        np.fill_diagonal(variants.dense, self.scaling.medians)
+        average = np.broadcast_to(self.space.centre, example.embeddings.shape)
+        without_vectors = self._scores(replace(example, embeddings=average))[0] @ contrast
+        return Effects(
+            whole - self._scores(variants) @ contrast,
+            {("the sides' embeddings", "embedding"): float(whole - without_vectors)},
+        )
+
+    def _scores(self, examples: Examples) -> Array:
+        """Log probabilities, up to a constant for each pair."""
+        count = len(examples)
+        twice = examples.take(np.tile(np.arange(count), 2))
+        both = swapped(twice, np.arange(2 * count) >= count)
+        hidden = _with_wordnet_hidden(both, np.ones(2 * count, bool))
+        with one_blas_thread():
+            vectors = self.space.project(self.space.sides(examples))
+            rows = np.vstack([_for_network(own, vectors, self.scaling) for own in (both, hidden)])
+            outputs = [
+                self.trees.predict(_for_trees(both, vectors, self.scaling)),
+                *np.split(self.network.predict(rows.__getitem__, len(rows)), 2),
+            ]
+        logs = sum(weight * np.log(p + 1e-9) for weight, p in zip(_WEIGHTS, outputs, strict=True))
+        given, reverse = np.split(logs, 2)
+        return np.asarray(((given + reverse[:, _CONVERSE]) / 2 + _SHIFT) / _TEMPERATURE)
+
+
+def _with_wordnet_hidden(examples: Examples, chosen: Array) -> Examples:
+    from_wordnet = np.array([column.startswith(_WORDNET_COLUMNS) for column in examples.columns])
+    return replace(examples, dense=np.where(np.outer(chosen, from_wordnet), np.nan, examples.dense))
+
+
+def _for_trees(examples: Examples, vectors: Array, scaling: Scaling) -> Array:
+    brief = vectors[:, :_AXES_FOR_TREES]
+    parts = examples.dense[:, scaling.columns], brief[examples.x], brief[examples.y]
+    return np.hstack(parts, dtype=np.float32)
+
+
+def _for_network(examples: Examples, vectors: Array, scaling: Scaling) -> Array:
+    x, y = (VECTOR_LENGTH * vectors[side] for side in (examples.x, examples.y))
+    return np.hstack([scaling.standardized(examples.dense), x, y, 0.7 * x * y], dtype=np.float32)

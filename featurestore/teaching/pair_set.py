@@ -1,0 +1,82 @@
+"""All the teaching pairs: drawn, merged and split."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from random import Random
+
+from sqlalchemy import Connection
+
+from featurestore.teaching import hard_pairs, stated_pairs
+from featurestore.teaching.fragment_pairs import FragmentPairs
+from featurestore.teaching.lexicon import Lexicon
+from featurestore.teaching.pair import TeachingPair
+from featurestore.teaching.phrase_pairs import PhrasePairs
+from featurestore.teaching.word_pairs import WordPairs
+from featurestore.teaching.written import written_pairs
+from featurestore.text import MAX_PHRASE_LENGTH
+
+# Each origin's share of the pairs. The last three may have fewer to give, or none.
+_SHARES = {
+    "words": 0.34,
+    "written": 0.20,
+    "phrases": 0.20,
+    "fragments": 0.18,
+    "neighbours": 0.04,
+    "associates": 0.025,
+    "rules": 0.04,
+    "thesauri": 0.12,
+}
+# So that a long list of kinds does not outweigh a short line.
+_PAIRS_OF_A_LINE = 14
+_VAL_SHARE = 0.05
+
+
+def draw_pairs(
+    connection: Connection, encode: hard_pairs.Encode, count: int, random: Random
+) -> Iterator[TeachingPair]:
+    """About `count` pairs. The most trusted come first."""
+    sizes = {origin: round(share * count) for origin, share in _SHARES.items()}
+    lexicon, written = Lexicon(connection), _written(random)
+    words = list(WordPairs(lexicon, random).draw(sizes["words"]))
+    known = sorted({side for x, y, _ in words for side in (x, y) if side in lexicon.senses})
+    return chain(
+        stated_pairs.thesaurus_pairs(connection, sizes["thesauri"], random),
+        written[: sizes["written"]],
+        words,
+        hard_pairs.neighbour_pairs(lexicon, known, encode, sizes["neighbours"], random),
+        hard_pairs.rule_pairs(connection, lexicon, known, encode, sizes["rules"], random),
+        hard_pairs.associate_pairs(connection, lexicon, known, sizes["associates"], random),
+        PhrasePairs(lexicon, words + written, random).draw(sizes["phrases"]),
+        FragmentPairs(lexicon, words + written, random).draw(sizes["fragments"]),
+    )
+
+
+def as_rows(
+    decided: list[TeachingPair],
+    drawn: Iterable[TeachingPair],
+    excluded: set[frozenset[str]],
+    random: Random,
+) -> list[tuple[str, str, str, str]]:
+    """Each pair once, with its first label, in a random order of its sides, and with its split."""
+    rows, seen = [], set(excluded)
+    for place, pair in enumerate(chain(decided, drawn)):
+        fits = pair.x != pair.y and max(len(pair.x), len(pair.y)) <= MAX_PHRASE_LENGTH
+        if fits and pair.key not in seen:
+            seen.add(pair.key)
+            held_out = place >= len(decided) and random.random() < _VAL_SHARE
+            x, y, label = pair.swapped() if random.random() < 0.5 else pair
+            rows.append((x, y, label, "val" if held_out else "train"))
+    return rows
+
+
+def _written(random: Random) -> list[TeachingPair]:
+    pairs = []
+    for line in written_pairs():
+        by_label = defaultdict(list)
+        for pair in line:
+            by_label[pair.label].append(pair)
+        for own in by_label.values():
+            pairs += random.sample(own, min(len(own), _PAIRS_OF_A_LINE))
+    random.shuffle(pairs)
+    return pairs
