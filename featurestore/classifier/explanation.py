@@ -53,6 +53,13 @@ class Explanation:
     reasons: list[Reason]
     paths: list[Path]
     score: float | None
+    # The reviewer or thesaurus whose statement won over the model.
+    stated_by: str | None = None
+
+    def overruled(self, label: str, author: str) -> "Explanation":
+        """A stated label is certain, and needs none of the model's reasons."""
+        others = dict.fromkeys((other for other in self.probabilities if other != label), 0.0)
+        return Explanation(label, None, {label: 1.0} | others, [], self.paths, None, author)
 
 
 def explain(
@@ -83,7 +90,8 @@ def explain(
         "paths": _PATHS,
         "shown": _SENTENCES,
     }
-    found = connection.execute(text(_PATHS_QUERY), arguments) if "pattern" in inputs.groups else ()
+    shows_paths = "pattern" in inputs.groups or inputs.symmetric
+    found = connection.execute(text(_PATHS_QUERY), arguments) if shows_paths else ()
     paths = [Path(*row) for row in found]
     if not labels:
         return Explanation(None, None, {}, reasons, paths, float(outputs[0]))

@@ -13,6 +13,7 @@ from sqlalchemy.orm import selectinload
 
 from featurestore.classifier import evaluation, explanation, predictions, storage
 from featurestore.classifier.estimators.examples import Array, Examples, unpack_texts
+from featurestore.classifier.overrides import Authors, overridden
 from featurestore.classifier.predictions import Progress
 from featurestore.db.consistent_reads import ConsistentRead, consistent_read
 from featurestore.db.database import Database
@@ -112,6 +113,7 @@ class Model:
     ) -> "pd.DataFrame":
         """A row for each pair, in order: x, y, predicted, probability, and p(label) for each label.
 
+        A model from `teach` adds stated_by: the reviewer or thesaurus whose word won, if any.
         A graded model gives x, y and score. With `errors="report"`, a bad row does not fail the
         others: it gets no prediction, and a last column, `error`, says why.
 
@@ -229,7 +231,12 @@ class Model:
         with consistent_read(self._database) as read:
             self._check_fresh(read.connection, allow_stale)
             example = self._examples(read, pair)
-            return explanation.explain(read.connection, self._fitted, self.labels, example, top)
+            why = explanation.explain(read.connection, self._fitted, self.labels, example, top)
+        if not self._fitted.estimator.is_symmetric:
+            return why
+        probabilities = np.array([[why.probabilities[label] for label in self.labels]])
+        stated, [author] = overridden(self._database, example.pairs(), probabilities)
+        return why.overruled(self.labels[stated.argmax()], author) if author else why
 
     @cached_property
     def _fitted(self) -> storage.Fitted:
@@ -299,8 +306,15 @@ class Model:
                 outputs = np.empty((0, len(self.labels) or 1))
                 if len(good):
                     outputs = estimator.predict(self._examples(read, good))
-                rows = predictions.as_rows(good, self.labels, outputs)
+                outputs, authors = self._overridden(good, outputs)
+                rows = predictions.as_rows(good, self.labels, outputs, authors)
                 yield predictions.with_bad_rows(rows, pairs) if has_errors else rows
+
+    def _overridden(self, pairs: pa.Table, outputs: Array) -> tuple[Array, Authors | None]:
+        """Statements come from the store as it is now, whatever the model was trained on."""
+        if not self._fitted.estimator.is_symmetric:
+            return outputs, None
+        return overridden(self._database, evaluation.normal_pairs(pairs), outputs)
 
     def _write(
         self, batch: str, parts: Iterable[pa.Table], total: int, replace: bool, progress: Progress

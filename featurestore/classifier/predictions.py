@@ -29,11 +29,18 @@ def read_pairs(
     return gather(database, {"train": pairs}, FileFormat(file_columns, **options))
 
 
-def as_rows(pairs: pa.Table, labels: Sequence[str], outputs: Array) -> pa.Table:
+def as_rows(
+    pairs: pa.Table,
+    labels: Sequence[str],
+    outputs: Array,
+    authors: Sequence[str | None] | None = None,
+) -> pa.Table:
     """The pairs, with an estimator's outputs in the columns of store.predictions."""
     columns = {name: pairs[name] for name in (*PAIR, "label")}
     if not labels:
         return pa.table(columns | {"score": outputs[:, 0]})
+    if authors is not None:
+        columns["stated_by"] = pa.array(authors, pa.string())
     columns["predicted"] = pa.array(labels).take(outputs.argmax(axis=1))
     return pa.table(columns | {"probability": outputs.max(axis=1), "probabilities": lists(outputs)})
 
@@ -51,8 +58,7 @@ def as_frame(rows: pa.Table, labels: Sequence[str], like: Any) -> Any:
     columns = {name: rows[name] for name in names}
     for place, label in enumerate(labels):
         columns[f"p({label})"] = pc.list_element(rows["probabilities"], place)
-    if "error" in rows.column_names:
-        columns["error"] = rows["error"]
+    columns |= {name: rows[name] for name in ("stated_by", "error") if name in rows.column_names}
     return to_frame(pa.table(columns), like)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -27,6 +27,10 @@ from featurestore.cli.training import (
     Tagged,
     store_with_groups,
 )
+from featurestore.relations import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from featurestore.classifier.explanation import Explanation
 
 app = typer.Typer()
 models = typer.Typer(help="List, inspect, compare and drop models.")
@@ -34,6 +38,12 @@ app.add_typer(models, name="models")
 
 ModelName = Annotated[
     str, typer.Argument(help="A model: its latest version, or one such as bless_v2.")
+]
+ModelAndPair = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[MODEL] X Y", help="A model, if not the one from `teach`, and the two phrases."
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 TagsX = Annotated[str | None, typer.Option(help="Penn tags of x, one for each word.")]
@@ -54,7 +64,7 @@ def train(
     context: typer.Context,
     training_set: SetName,
     model: Annotated[
-        str, typer.Option(help="ensemble, or linear: the thesis's logistic regression.")
+        str, typer.Option(help="ensemble, linear (the thesis's model) or symmetric (as teach).")
     ] = "ensemble",
     name: Annotated[str | None, typer.Option(help="The model's name, if not the set's.")] = None,
     graded: Annotated[
@@ -93,9 +103,7 @@ def train(
 @app.command()
 def predict(
     context: typer.Context,
-    model: ModelName,
-    x: Annotated[str | None, typer.Argument(help="The first phrase.")] = None,
-    y: Annotated[str | None, typer.Argument(help="The second phrase.")] = None,
+    names: ModelAndPair = None,
     tags_x: TagsX = None,
     tags_y: TagsY = None,
     file: Annotated[Path | None, typer.Option(help="Predict this file's pairs instead.")] = None,
@@ -117,7 +125,8 @@ def predict(
     python: PythonFiles = None,
 ) -> None:
     """Print a pair's probabilities, or put a file's or PPDB's in the table store.predictions."""
-    if (x is None) != (y is None) or (x is not None) + (file is not None) + ppdb != 1:
+    model, x, y = _model_and_pair(names)
+    if (x is not None) + (file is not None) + ppdb != 1:
         raise typer.BadParameter("Give X and Y, or --file, or --ppdb.")
     if (batch and not file) or ((tags_x or tags_y) and x is None):
         raise typer.BadParameter(
@@ -132,8 +141,12 @@ def predict(
             return
         chances = {label: float(row[f"p({label})"]) for label in found.labels}
         chances = dict(sorted(chances.items(), key=lambda item: -item[1]))
+        author = row.stated_by if isinstance(row.get("stated_by"), str) else None
         if as_json:
-            say(json.dumps({"x": x, "y": y, "predicted": row.predicted, "probabilities": chances}))
+            answer = {"x": x, "y": y, "predicted": row.predicted, "probabilities": chances}
+            say(json.dumps(answer | ({"stated_by": author} if author else {})))
+        elif author:
+            say(f"{row.predicted}, as {author} states.")
         else:
             print_probabilities(chances)
         return
@@ -202,9 +215,7 @@ def evaluate(
 @app.command()
 def explain(
     context: typer.Context,
-    model: ModelName,
-    x: Annotated[str, typer.Argument(help="The first phrase.")],
-    y: Annotated[str, typer.Argument(help="The second phrase.")],
+    names: ModelAndPair = None,
     tags_x: TagsX = None,
     tags_y: TagsY = None,
     top: Annotated[int, typer.Option(min=1, help="How many features to show.")] = 10,
@@ -213,24 +224,23 @@ def explain(
     python: PythonFiles = None,
 ) -> None:
     """Show the features that decided a pair's label, and the paths and sentences behind them."""
+    model, x, y = _model_and_pair(names)
+    if x is None or y is None:
+        raise typer.BadParameter("Give X and Y.")
     store = store_with_groups(context, python)
     why = store.explain(model, x, y, tags_x, tags_y, top=top, allow_stale=allow_stale)
     if as_json:
         reasons, paths = [r._asdict() for r in why.reasons], [p._asdict() for p in why.paths]
         say(json.dumps(asdict(why) | {"reasons": reasons, "paths": paths}))
         return
-    if why.score is None:
+    if why.stated_by:
+        say(f"{why.predicted}, as {why.stated_by} states.")
+    elif why.score is None:
         print_probabilities(why.probabilities)
-        title = f"Effects on the log odds of {why.predicted} against {why.runner_up}"
+        _print_reasons(why, f"Effects on the log odds of {why.predicted} against {why.runner_up}")
     else:
         say(f"Score: {why.score:.4g}")
-        title = "Effects on the score"
-    say()
-    print_table(
-        ["feature", "group", "value", "effect"],
-        [(*reason[:3], round(reason.effect, 3)) for reason in why.reasons],
-        title,
-    )
+        _print_reasons(why, "Effects on the score")
     for path in why.paths:
         say(f"\n{path.path}  (sentences: {path.sentences:,})")
         for sentence in path.examples:
@@ -332,3 +342,22 @@ def _show(result: dict[str, Any], as_json: bool, as_text: Callable[[dict[str, An
         say(json.dumps(result))
     else:
         as_text(result)
+
+
+def _print_reasons(why: "Explanation", title: str) -> None:
+    say()
+    rows = [(*reason[:3], round(reason.effect, 3)) for reason in why.reasons]
+    print_table(["feature", "group", "value", "effect"], rows, title)
+
+
+def _model_and_pair(names: list[str] | None) -> tuple[str, str | None, str | None]:
+    match names or []:
+        case []:
+            return DEFAULT_MODEL, None, None
+        case [model]:
+            return model, None, None
+        case [x, y]:
+            return DEFAULT_MODEL, x, y
+        case [model, x, y]:
+            return model, x, y
+    raise typer.BadParameter("Give [MODEL] X Y. Put quotes around a phrase of several words.")

@@ -171,6 +171,9 @@ class Prediction(Base):
     )
     score: Mapped[float | None] = mapped_column(doc="A graded model's number, in place of a class.")
     error: Mapped[str | None] = mapped_column(doc="Why the row has no prediction, if it has none.")
+    stated_by: Mapped[str | None] = mapped_column(
+        doc="The reviewer or thesaurus whose statement won over the model, if any."
+    )
 
 
 class Embedding(Base):

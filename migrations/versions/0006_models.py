@@ -68,7 +68,8 @@ def _change_tables() -> None:
     op.execute("""
         ALTER TABLE store.predictions
             ALTER predicted DROP NOT NULL, ALTER probability DROP NOT NULL,
-            ALTER probabilities DROP NOT NULL, ADD score double precision, ADD error text
+            ALTER probabilities DROP NOT NULL, ADD score double precision, ADD error text,
+            ADD stated_by text
     """)
     # Without a primary key, logical replication needs another way to identify a deleted row.
     op.execute(

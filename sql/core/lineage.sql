@@ -43,6 +43,10 @@ BEGIN
             '%s has no version %s. Its versions: %s.', base, numbered[2], known
         );
     END IF;
+    IF (wanted_kind, base) = ('model', 'ready') THEN
+        RAISE no_data_found USING MESSAGE
+            = 'There is no model named ready yet. To build it, run: featurestore teach';
+    END IF;
     SELECT string_agg(v.name || '_v' || v.version, ', ' ORDER BY v.name, v.version) INTO known
     FROM engine.versions AS v WHERE v.kind = wanted_kind;
     RAISE no_data_found USING MESSAGE = format(
