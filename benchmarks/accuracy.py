@@ -51,6 +51,12 @@ def materialize(store: FeatureStore, data: Path, name: str, lexical: bool) -> Tr
     return store.materialize(stored, parts.pop("train"), **parts)
 
 
+def add_store_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--db", help="a server on which to load the standard store")
+    parser.add_argument("--store", help="a standard store to use, and to leave sets and models in")
+    parser.add_argument("--data", type=Path, default=DATA)
+
+
 @contextmanager
 def standard_store(arguments: argparse.Namespace) -> Iterator[FeatureStore]:
     if arguments.store:
@@ -64,9 +70,7 @@ def standard_store(arguments: argparse.Namespace) -> Iterator[FeatureStore]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--db", help="a server on which to load the standard store")
-    parser.add_argument("--store", help="a standard store to use, and to leave sets and models in")
-    parser.add_argument("--data", type=Path, default=DATA)
+    add_store_options(parser)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])

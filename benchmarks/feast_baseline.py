@@ -2,9 +2,7 @@
 
 import json
 import os
-import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +11,9 @@ import pandas as pd
 from psycopg import sql
 from sqlalchemy import make_url
 
+from benchmarks.environments import environment_python
 from featurestore import FeatureStore
 from featurestore.db.driver import driver
-from featurestore.downloads.folders import cache_folder
 
 VERSION = "0.69.0"
 
@@ -30,19 +28,7 @@ class FeastRun(NamedTuple):
 
 
 def feast_python() -> Path:
-    folder = cache_folder() / f"feast-{VERSION}-{sys.implementation.cache_tag}"
-    python, ready = folder / "bin" / "python", folder / "ready"
-    if not ready.exists():
-        if not shutil.which("uv"):
-            raise SystemExit("Feast's environment is made with uv, which is not on the PATH.")
-        install = ["pip", "install", "--compile-bytecode", "--python", python]
-        for words in (
-            ["venv", "--allow-existing", "--python", sys.executable, folder],
-            [*install, f"feast[postgres]=={VERSION}"],
-        ):
-            subprocess.run(["uv", "--quiet", "--no-config", *words], check=True)
-        ready.touch()
-    return python
+    return environment_python(f"feast-{VERSION}", f"feast[postgres]=={VERSION}")
 
 
 def run_feast(url: str, set_name: str, offline_repeats: int, online_rows: list[int]) -> FeastRun:

@@ -37,7 +37,11 @@ def commands_page():
         rows = []
         for parameter in command.params:
             is_option = parameter.param_type_name == "option"
-            shown = ", ".join(parameter.opts) if is_option else parameter.metavar or parameter.name.upper()
+            shown = (
+                ", ".join(parameter.opts)
+                if is_option
+                else parameter.metavar or parameter.name.upper()
+            )
             default = parameter.default
             if isinstance(default, tuple):
                 default = " ".join(map(str, default))

@@ -62,7 +62,9 @@ def test_a_phrase_is_equivalent_to_itself(taught):
 
 
 def test_the_pairs_are_a_set_with_lineage(taught):
-    rows = {(x, y): label for x, y, label in run(taught, "SELECT x, y, label FROM training.ready_pairs")}
+    rows = {
+        (x, y): label for x, y, label in run(taught, "SELECT x, y, label FROM training.ready_pairs")
+    }
     assert rows.get(("wug", "blicket")) == "forward" or rows["blicket", "wug"] == "reverse"
     assert (rows.get(("dax", "fep")) or rows["fep", "dax"]) == "exclusion"
     assert not any((y, x) in rows for x, y in rows)

@@ -1,0 +1,24 @@
+"""Python environments of their own, for baselines whose requirements clash with ours."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from featurestore.downloads.folders import cache_folder
+
+
+def environment_python(name: str, *requirements: str) -> Path:
+    """The environment's Python. It is made once, in the cache folder."""
+    folder = cache_folder() / f"{name}-{sys.implementation.cache_tag}"
+    python, ready = folder / "bin" / "python", folder / "ready"
+    if not ready.exists():
+        if not shutil.which("uv"):
+            raise SystemExit(f"The environment {name} is made with uv, which is not on the PATH.")
+        for words in (
+            ["venv", "--allow-existing", "--python", sys.executable, folder],
+            ["pip", "install", "--compile-bytecode", "--python", python, *requirements],
+        ):
+            subprocess.run(["uv", "--quiet", "--no-config", *words], check=True)
+        ready.touch()
+    return python
