@@ -61,7 +61,7 @@ CALL engine.describe(
 
 CREATE OR REPLACE FUNCTION features.thesaurus_relatives(term text, max_steps integer DEFAULT 1)
 RETURNS TABLE (related text, relation text, steps integer, preferred boolean, source text)
-LANGUAGE sql STABLE PARALLEL SAFE
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 SET jit = off
 BEGIN ATOMIC
     SELECT
         t.term AS related,
@@ -79,7 +79,7 @@ BEGIN ATOMIC
         WHERE
             l.source_id = own.source_id
             AND l.concept = own.concept
-            AND l.relation IN ('synonym', 'opposite', 'related', 'unrelated')
+            AND l.relation COLLATE "C" IN ('synonym', 'opposite', 'related', 'unrelated')
         UNION ALL
         SELECT way.relation, reached.concept, reached.steps
         FROM (VALUES ('broader'), ('narrower')) AS way (relation)

@@ -17,7 +17,8 @@
 } %}
 {% set max_steps = 100 %}
 
--- Only these two functions read the thesauri's tables.
+-- Only these two functions read the thesauri's tables. A function's result loses its collation, so
+-- a comparison needs COLLATE "C" to use an index.
 CREATE OR REPLACE FUNCTION engine.thesaurus_terms()
 RETURNS TABLE (source_id integer, concept integer, term text, preferred boolean, key text)
 LANGUAGE sql STABLE PARALLEL SAFE
@@ -78,7 +79,7 @@ BEGIN ATOMIC
             bool_or(t.term = phrase) OVER (PARTITION BY t.source_id) AS any_exact
         FROM engine.thesaurus_terms() AS t
         WHERE
-            t.key = (SELECT engine.term_key(phrase))
+            t.key COLLATE "C" = (SELECT engine.term_key(phrase))
             -- Only a hyphen may join words: "a void" is not "avoid".
             AND (
                 engine.word_count(t.term) = engine.word_count(phrase)
@@ -106,7 +107,7 @@ BEGIN ATOMIC
             WHERE
                 l.source_id = thesaurus
                 AND l.concept = any(levels.concepts)
-                AND l.relation = direction
+                AND l.relation COLLATE "C" = direction
         ) AS following
         WHERE levels.steps < max_steps AND cardinality(following.concepts) > 0
     )
@@ -148,7 +149,7 @@ BEGIN ATOMIC
         WHERE
             l.source_id = sides.source_id
             AND l.concept = any(sides.xs)
-            AND l.relation IN ('synonym', 'opposite', 'related', 'unrelated')
+            AND l.relation COLLATE "C" IN ('synonym', 'opposite', 'related', 'unrelated')
             AND l.target = any(sides.ys)
         UNION ALL
         SELECT 'broader' AS relation, above.steps

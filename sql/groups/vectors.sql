@@ -1,6 +1,6 @@
 -- The vectors group: the cosine of pretrained word vectors.
 
--- Only this function reads the table.
+-- Only this function reads the table. Compare its word under COLLATE "C", to use the index.
 CREATE OR REPLACE FUNCTION engine.word_vectors()
 RETURNS TABLE (source_id integer, space integer, word text, vector real[])
 LANGUAGE sql STABLE PARALLEL SAFE
@@ -18,7 +18,7 @@ BEGIN ATOMIC
     WITH whole AS (
         SELECT v.source_id, v.space, v.vector
         FROM engine.word_vectors() AS v
-        WHERE v.word = replace(phrase, '_', ' ')
+        WHERE v.word COLLATE "C" = replace(phrase, '_', ' ')
     )
 
     SELECT whole.source_id, whole.space, whole.vector, 1::double precision AS coverage FROM whole
@@ -40,7 +40,10 @@ BEGIN ATOMIC
         ) AS split
         CROSS JOIN LATERAL unnest(split.words) AS own (word)
         CROSS JOIN LATERAL (
-            SELECT known.* FROM engine.word_vectors() AS known WHERE known.word = own.word LIMIT ALL
+            SELECT known.*
+            FROM engine.word_vectors() AS known
+            WHERE known.word COLLATE "C" = own.word
+            LIMIT ALL
         ) AS v
         CROSS JOIN LATERAL unnest(v.vector) WITH ORDINALITY AS item (value, place)
         WHERE

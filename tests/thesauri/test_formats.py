@@ -123,6 +123,13 @@ def test_categories_of_one_name_stay_apart(read, form):
     assert links == {("parts, new", "broader", "cars"), ("parts, new", "broader", "bikes")}
 
 
+@pytest.mark.parametrize("row", ['{n},"{path}"', '"{path}";{n};yes', "{n}\t{path}\tx", "{path}"])
+def test_paths_in_a_column_of_a_table(read, row):
+    paths = ["category", "Home", "Home > Beds, Small", "Home > Sofas", "Gifts"]
+    content = "".join(row.format(n=n, path=path) + "\n" for n, path in enumerate(paths))
+    assert read("a.csv", content)[0] == ["beds, small", "gifts", "home", "sofas"]
+
+
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
 
 

@@ -111,6 +111,16 @@ def test_the_group_and_the_views(known):
     assert sorted(rows(known, direct)) == sorted(rows(known, relatives))
 
 
+@pytest.mark.parametrize("call", ["thesaurus('a', 'b')", "vectors('a b', 'c')"])
+def test_terms_are_looked_up_by_index(known, call):
+    with known.engine.begin() as connection:
+        connection.execute(text("SET LOCAL enable_seqscan = off"))
+        plan = connection.scalars(text(f"EXPLAIN SELECT * FROM features.{call}")).all()
+    scans = [n for n, line in enumerate(plan) if " on thesaurus_" in line or " on word_" in line]
+    assert scans
+    assert [plan[n] for n in scans if "Cond:" not in plan[n + 1]] == []
+
+
 def test_a_thesaurus_is_replaced_and_unloaded_like_any_source(store, tmp_path):
     file, stated = tmp_path / "ours.csv", "SELECT relation FROM features.stated('ant', 'bee')"
     file.write_text("ant,bee\n")

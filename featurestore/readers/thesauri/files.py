@@ -82,7 +82,7 @@ def _read_file(
         case "solr":
             return read_solr(path, reading, thesaurus, form.relation)
         case "paths":
-            return read_categories(path, reading, thesaurus, sample)
+            return read_categories(path, reading, thesaurus, sample, table=suffix in _TEXT_TABLES)
     table = FileFormat(
         form.columns,
         reading.encoding,
@@ -134,7 +134,7 @@ def _format(path: Path, suffix: str, lines: list[str], form: ThesaurusFormat) ->
         return "paths"
     if suffix in _TEXT_TABLES or (form.relation and not mappings):
         return "pairs"
-    commas = {line.count(",") for line in lines}
+    commas = {line.count(",") for line in lines} - {0}
     if not mappings and 2 * sum("," in line for line in lines) <= len(lines):
         return "pairs"
     if mappings or len(commas) > 1 or re.search("syn|solr", path.name.lower()):
