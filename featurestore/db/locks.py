@@ -43,6 +43,8 @@ class Lock(IntEnum):
     SETS = 0x46530003
     # Held while a set is being built. Its second key names the build.
     BUILD = 0x46530004
+    # Held for the whole of `apply`, on a connection that takes no other lock.
+    PROJECT = 0x46530012
 
 
 def build_key(table: str) -> int:

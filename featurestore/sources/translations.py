@@ -1,9 +1,10 @@
 """Loading dictionaries, phrase tables and bitext."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from sqlalchemy import select, text
 
@@ -92,8 +93,41 @@ def load_by_name(
     report: Callable[[LoadResult], None] | None,
 ) -> list[LoadResult]:
     """Load each file as a source of its own, in the language that its header or name gives."""
+    found, groups = _named_groups(paths, options.encoding)
+    replacing = _replacing(database, groups, options.replace)
+    results: list[LoadResult] = []
+    # The replacement goes first, so that a failure in it leaves the store as it was.
+    for group in sorted(groups, key=lambda group: group is not replacing):
+        language = language_code(group.language or "")
+        own = options if group is replacing else replace(options, replace=None)
+        if options.name:
+            own = replace(own, name=_source_name(options.name, group, groups))
+        # What was left out is reported once, with the last source.
+        to_report = found if len(results) == len(groups) - 1 else Found()
+        results.append(_load(database, to_report, [group], language, how, own))
+        if report:
+            report(results[-1])
+    return results
+
+
+def files_by_source(paths: Paths, name: str, encoding: str) -> dict[str, list[Path]]:
+    """The sources that `load_by_name` would make under `name`, each with its files."""
+    _, groups = _named_groups(paths, encoding)
+    return {_source_name(name, group, groups): list(group.paths) for group in groups}
+
+
+def _source_name(name: str, group: TranslationFiles, groups: list[TranslationFiles]) -> str:
+    if len(groups) == 1:
+        return name
+    language = language_code(group.language or "")
+    alone = sum(other.language == group.language for other in groups) == 1
+    return f"{name}-{language if alone else name_after(group.paths, language)}"
+
+
+def _named_groups(paths: Paths, encoding: str) -> tuple[Found, list[TranslationFiles]]:
+    """The files whose language is known from their headers or names."""
     found = find_files(paths)
-    groups = identify(found.files, Reading(options.encoding))
+    groups = identify(found.files, Reading(encoding))
     groups = _keep(found, groups, _has_english, _NO_ENGLISH)
     groups = _keep(
         found,
@@ -112,22 +146,7 @@ def load_by_name(
                 problem = f"{_NO_ENGLISH}. If that is wrong, give --language and --english"
             alone = ", and load it by itself" if len(groups) > 1 else ""
             raise InputError(group.paths[0], None, problem + alone)
-    replacing = _replacing(database, groups, options.replace)
-    shared = Counter(group.language for group in groups)
-    results: list[LoadResult] = []
-    # The replacement goes first, so that a failure in it leaves the store as it was.
-    for group in sorted(groups, key=lambda group: group is not replacing):
-        language = language_code(group.language or "")
-        own = options if group is replacing else replace(options, replace=None)
-        if options.name and len(groups) > 1:
-            suffix = language if shared[language] == 1 else name_after(group.paths, language)
-            own = replace(own, name=f"{options.name}-{suffix}")
-        # What was left out is reported once, with the last source.
-        to_report = found if len(results) == len(groups) - 1 else Found()
-        results.append(_load(database, to_report, [group], language, how, own))
-        if report:
-            report(results[-1])
-    return results
+    return found, groups
 
 
 def _has_english(group: TranslationFiles) -> bool:

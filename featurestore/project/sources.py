@@ -1,0 +1,136 @@
+"""Compare the declared sources with those that are loaded."""
+
+import hashlib
+
+from featurestore.features.selection import listed
+from featurestore.models import AppliedEntry, Source
+from featurestore.project.changes import Action
+from featurestore.project.entries import Entry, mistake
+from featurestore.project.state import (
+    NEW,
+    State,
+    Step,
+    differences,
+    inputs_of,
+    new_step,
+    will_change,
+)
+from featurestore.readers.translations.languages import language_code
+from featurestore.sources.kinds import KINDS
+
+# For each derived kind: the kind of source that it makes, and the kind that it is made from.
+_DERIVED = {"pivot": ("ppdb", "translations"), "terms": ("terms", "corpus")}
+
+
+class SourcePlanner(State):
+    def _source(self, entry: Entry) -> Step | None:
+        sources, record = self._sources(), self._record(entry)
+        present = self._place_of(entry, sources)
+        inputs = inputs_of(entry)
+        if entry.derived:
+            inputs["sources"] = {s.name: _identity(s) for s in self._parents(entry, sources)}
+        if present is None:
+            reasons = [NEW]
+        elif present.kind != _made_kind(entry):
+            problem = (
+                f"the store has a {present.kind} source of this name. Unload it, or rename this"
+            )
+            raise mistake(entry.file, f"{entry.key}.kind", problem)
+        elif present.name != entry.name:
+            reasons = [f"it takes the place of {present.name}"]
+        elif record is None or record.made_id != present.id:
+            reasons = ["not loaded from this file, so replaced if its content or options differ"]
+        else:
+            reasons = differences(record.inputs, inputs)
+            if entry.derived:
+                reasons += self._parent_changes(entry, record.inputs["sources"], inputs["sources"])
+            elif set(record.inputs["held"]) - self._held(entry, sources):
+                reasons.append("another source held some of its files, and no longer does")
+            elif reasons and self._is_saved_again(entry, record, present):
+                inputs["held"] = []
+                return new_step(
+                    "record", entry, [*reasons, "the content is the same"], inputs, present
+                )
+        if not reasons:
+            return None
+        if not entry.derived:
+            others = [source for source in sources if source is not present]
+            inputs["held"] = sorted(self._held(entry, others) & entry.contents.keys())
+        action: Action = "replace" if present else "derive" if entry.derived else "load"
+        return new_step(action, entry, reasons, inputs, present)
+
+    def _place_of(self, entry: Entry, sources: list[Source]) -> Source | None:
+        """The source with the entry's name, or else an undeclared one that it would duplicate."""
+        if named := next((source for source in sources if source.name == entry.name), None):
+            return named
+        kind, declared = _made_kind(entry), self._declared("sources")
+        for source in sources:
+            if source.kind != kind or source.name in declared:
+                continue
+            record = self._find(AppliedEntry, section="sources", name=source.name)
+            same_options = record and record.inputs["options"] == entry.options
+            same_files = {file.checksum for file in source.files} == entry.contents.keys()
+            language = entry.arguments.get("language")
+            if language and language_code(language) != source.language:
+                continue
+            if KINDS[kind].single or (same_options if entry.derived else same_files):
+                return source
+        return None
+
+    def _held(self, entry: Entry, sources: list[Source]) -> set[str]:
+        """The checksums of the files in sources of the entry's kind that are to stay."""
+        leaving = [step.present.id for step in self._expected if is_source(step) and step.present]
+        kept = (s for s in sources if s.kind == _made_kind(entry) and s.id not in leaving)
+        coming = (s.entry for s in self._expected if s.entry and s.entry.method == entry.method)
+        held = {file.checksum for source in kept for file in source.files}
+        return held.union(*(other.contents for other in coming))
+
+    def _is_saved_again(self, entry: Entry, record: AppliedEntry, present: Source) -> bool:
+        """Whether only what a load ignores has changed, such as line ends or compression."""
+        held = {file.checksum for file in present.files}
+        return record.inputs["options"] == entry.options and held == entry.contents.keys()
+
+    def _loses_files(self, entry: Entry) -> bool:
+        record = self._record(entry)
+        before = record.inputs["files"].get("paths", {}) if record else {}
+        return bool(set(before.values()) - set(entry.checksums.get("paths", {}).values()))
+
+    def _parents(self, entry: Entry, sources: list[Source]) -> list[Source]:
+        return [source for source in sources if _is_parent(entry, source.kind, source.language)]
+
+    def _parent_changes(self, entry: Entry, old: dict[str, str], new: dict[str, str]) -> list[str]:
+        reasons = [
+            will_change(step)
+            for step in self._expected
+            if is_source(step) and _is_parent(entry, *kind_and_language(step))
+        ]
+        if sorted(old.values()) != sorted(new.values()):
+            changed = sorted({name for name, _ in old.items() ^ new.items()})
+            reasons += [f"the source {name} changed" for name in changed]
+        return reasons
+
+
+def _identity(source: Source) -> str:
+    return hashlib.sha256(repr((source.checksum, source.settings)).encode()).hexdigest()
+
+
+def _made_kind(entry: Entry) -> str:
+    kind: str = entry.options["kind"]
+    return _DERIVED[kind][0] if entry.derived else kind
+
+
+def _is_parent(entry: Entry, kind: str, language: str | None) -> bool:
+    languages = {language_code(code) for code in listed(entry.options.get("languages", []))}
+    in_language = not (languages and language) or language in languages
+    return kind == _DERIVED[entry.options["kind"]][1] and in_language
+
+
+def is_source(step: Step) -> bool:
+    return step.change.section == "sources" and bool(step.entry or step.present)
+
+
+def kind_and_language(step: Step) -> tuple[str, str | None]:
+    if step.entry is None:
+        return step.present.kind, step.present.language
+    language = step.entry.arguments.get("language")
+    return _made_kind(step.entry), language and language_code(language)
