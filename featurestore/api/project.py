@@ -37,7 +37,7 @@ class ProjectMethods(Connected):
 
         With `prune`, what the file once declared and no longer does is removed. The file's Python
         groups are added to this object. `report` gets each change as soon as it is stored.
-        `progress` takes a step's title, and gives a context manager for a callback of (done, total).
+        `progress` takes a step's title, and gives a context manager for its progress callback.
         """
         from featurestore.project.applying import apply
         from featurestore.project.reading import read_project

@@ -1,4 +1,4 @@
-"""Carry out a project's steps. Each is one transaction, so a second run carries on from the last."""
+"""Carry out a project's steps. Each is one transaction, so an interrupted run can be repeated."""
 
 import inspect
 from collections.abc import Callable, Iterator

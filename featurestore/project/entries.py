@@ -21,6 +21,11 @@ def mistake(file: Path, key: str, problem: str) -> InputError:
     return InputError(file, None, f"{key}: {problem}")
 
 
+def taught_set(model: str) -> str:
+    """The name of the set in which `teach` stores a model's pairs."""
+    return f"{model}_pairs"
+
+
 @contextmanager
 def blaming(file: Path, key: str) -> Iterator[None]:
     """Put the project file and a key in front of any error."""

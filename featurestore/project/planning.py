@@ -14,7 +14,15 @@ from featurestore.lineage.changes import Lineage
 from featurestore.lineage.versions import Kind, split_name
 from featurestore.models import AppliedEntry, FeatureGroup, ModelVersion, SetVersion
 from featurestore.project.changes import Action, Change, Plan
-from featurestore.project.entries import SECTIONS, Entry, Project, Section, blaming, mistake
+from featurestore.project.entries import (
+    SECTIONS,
+    Entry,
+    Project,
+    Section,
+    blaming,
+    mistake,
+    taught_set,
+)
 from featurestore.project.options import choices
 from featurestore.project.sources import SourcePlanner, is_source, kind_and_language
 from featurestore.project.state import NEW, Step, differences, inputs_of, new_step, will_change
@@ -56,7 +64,7 @@ class Planner(SourcePlanner):
         # A load leaves out files that another source holds, so a source that loses some goes first.
         yield from self._steps(sorted(loaded, key=lambda entry: not self._loses_files(entry)))
         yield from self._removals("sources")
-        yield from self._steps(loaded, again=True)
+        yield from filter(None, map(self._reload, loaded))
         yield from self._steps([e for e in entries if e.section != "sources" or e.derived])
 
     def notes(self) -> list[str]:
@@ -68,10 +76,8 @@ class Planner(SourcePlanner):
             if present and not self.prune
         ]
 
-    def _steps(self, entries: list[Entry], again: bool = False) -> Iterator[Step]:
+    def _steps(self, entries: list[Entry]) -> Iterator[Step]:
         for entry in entries:
-            if again and any(step.entry is entry for step in self._expected):
-                continue
             with blaming(entry.file, entry.key):
                 step = getattr(self, f"_{entry.section[:-1]}")(entry)
             if step:
@@ -96,9 +102,7 @@ class Planner(SourcePlanner):
             with self.store.database.begin() as connection:
                 function = entry.arguments["function"]
                 return describe_sql_group(connection, function, entry.name).version
-        except (
-            FeatureStoreError
-        ):  # Adding the group will create the function, or say what is wrong.
+        except FeatureStoreError:  # Adding the group will create it, or say what is wrong.
             return None
 
     def _set(self, entry: Entry) -> Step | None:
@@ -190,7 +194,7 @@ class Planner(SourcePlanner):
                 yield Step(Change("remove", section, record.name, [reason]), present=present)
 
     def _undeclared(self, section: Section) -> Iterator[tuple[AppliedEntry, Any]]:
-        """This project's records that the file has lost, each with what it made, if that remains."""
+        """This project's records that are no longer in its file, each with what it made."""
         query = select(AppliedEntry).filter_by(section=section, project=self.project.name)
         with self.store.database.session() as session:
             records = session.scalars(query.order_by(AppliedEntry.name)).all()
@@ -222,7 +226,7 @@ class Planner(SourcePlanner):
             }
         for step in self._removals("sets", "groups"):
             stored[step.change.section].discard(step.change.name)
-        taught = {entry.name for entry in self.project.entries if entry.method == "teach"}
+        taught = {taught_set(e.name) for e in self.project.entries if e.method == "teach"}
         sets = stored["sets"] | self._declared("sets") | taught
         groups = stored["groups"] | self._declared("groups")
         for entry in self.project.entries:
@@ -241,4 +245,6 @@ class Planner(SourcePlanner):
 
 def _makes_set(step: Step, name: str) -> bool:
     change = step.change
-    return change.name == name and (change.section == "sets" or change.action == "teach")
+    if change.action == "teach":
+        return taught_set(change.name) == name
+    return (change.section, change.name) == ("sets", name)

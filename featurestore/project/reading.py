@@ -13,7 +13,15 @@ from featurestore.classifier.planning import Options
 from featurestore.db.names import check_name
 from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.features.groups.registry import groups_in_file
-from featurestore.project.entries import SECTIONS, Entry, Project, Section, blaming, mistake
+from featurestore.project.entries import (
+    SECTIONS,
+    Entry,
+    Project,
+    Section,
+    blaming,
+    mistake,
+    taught_set,
+)
 from featurestore.project.options import RUNNING, Option, choices, options_of, source_methods
 from featurestore.readers.files import PathLike, unreadable
 from featurestore.readers.folders import find_files
@@ -136,6 +144,8 @@ class _Reader:
         if entry.method == "train":
             table.setdefault("training_set", entry.name)
         options = self._options(entry)
+        if "exclude" in options:
+            options |= _file_options("exclude")
         self._fill(entry, table, options | {"teach": Option("teach", "bool", False)})
         entry.arguments.pop("teach", None)
         if entry.method == "train":
@@ -250,7 +260,7 @@ def _check_together(entries: list[Entry]) -> None:
             same = [files, entry.arguments.get("language")] if files else entry.options
             claims[kind, json.dumps(same, sort_keys=True)] = "has the same content. Keep one"
         if entry.method == "teach":
-            claims["sets", entry.name] = "has the name of the set that teaching makes"
+            claims["sets", taught_set(entry.name)] = "has the name of the set that teaching makes"
         for claim, problem in claims.items():
             if (first := seen.setdefault(claim, entry)) is not entry:
                 raise mistake(entry.file, entry.key, f"{first.key} {problem}")

@@ -22,7 +22,7 @@ class Record:
     entry: Entry
     inputs: dict[str, Any]
 
-    def write(self, connection: Connection, made_id: Any) -> None:
+    def write(self, connection: Connection, made_id: int | None) -> None:
         key = {"section": self.entry.section, "name": self.entry.name}
         values = {"project": self.project, "made_id": made_id, "inputs": self.inputs}
         statement = insert(AppliedEntry).values(key | values)
@@ -58,4 +58,4 @@ def _after_execute(connection: Connection, statement: Any, *_: Any) -> None:
         made = _MADE[record.entry.section]
         if statement.table.name == made.__tablename__:
             newest = select(func.max(made.id)).where(made.name == record.entry.name)
-            record.write(connection, newest.scalar_subquery())
+            record.write(connection, connection.scalar(newest))

@@ -32,9 +32,7 @@ class SourcePlanner(State):
         if present is None:
             reasons = [NEW]
         elif present.kind != _made_kind(entry):
-            problem = (
-                f"the store has a {present.kind} source of this name. Unload it, or rename this"
-            )
+            problem = f"a {present.kind} source has this name. Unload it, or choose another name"
             raise mistake(entry.file, f"{entry.key}.kind", problem)
         elif present.name != entry.name:
             reasons = [f"it takes the place of {present.name}"]
@@ -44,8 +42,6 @@ class SourcePlanner(State):
             reasons = differences(record.inputs, inputs)
             if entry.derived:
                 reasons += self._parent_changes(entry, record.inputs["sources"], inputs["sources"])
-            elif set(record.inputs["held"]) - self._held(entry, sources):
-                reasons.append("another source held some of its files, and no longer does")
             elif reasons and self._is_saved_again(entry, record, present):
                 inputs["held"] = []
                 return new_step(
@@ -54,8 +50,7 @@ class SourcePlanner(State):
         if not reasons:
             return None
         if not entry.derived:
-            others = [source for source in sources if source is not present]
-            inputs["held"] = sorted(self._held(entry, others) & entry.contents.keys())
+            inputs["held"] = self._held_elsewhere(entry, present)
         action: Action = "replace" if present else "derive" if entry.derived else "load"
         return new_step(action, entry, reasons, inputs, present)
 
@@ -77,13 +72,34 @@ class SourcePlanner(State):
                 return source
         return None
 
-    def _held(self, entry: Entry, sources: list[Source]) -> set[str]:
-        """The checksums of the files in sources of the entry's kind that are to stay."""
-        leaving = [step.present.id for step in self._expected if is_source(step) and step.present]
-        kept = (s for s in sources if s.kind == _made_kind(entry) and s.id not in leaving)
-        coming = (s.entry for s in self._expected if s.entry and s.entry.method == entry.method)
-        held = {file.checksum for source in kept for file in source.files}
-        return held.union(*(other.contents for other in coming))
+    def _reload(self, entry: Entry) -> Step | None:
+        """Load a source again if it left out files because of a source that has lost them since."""
+        planned = [step.inputs for step in self._expected if step.entry is entry]
+        record = self._record(entry)
+        before = (planned[0] if planned else record.inputs if record else {}).get("held")
+        if not before:
+            return None
+        present = self._place_of(entry, self._sources())
+        inputs = inputs_of(entry) | {"held": self._held_elsewhere(entry, present)}
+        if set(before) <= set(inputs["held"]):
+            return None
+        reason = "another source held some of its files, and no longer does"
+        return new_step("replace", entry, [reason], inputs, present)
+
+    def _held_elsewhere(self, entry: Entry, own: Source | None) -> list[str]:
+        """The checksums of the entry's files that other sources hold, which a load leaves out."""
+        steps = [step for step in self._expected if is_source(step)]
+        leaving = {source.id for source in (own, *(step.present for step in steps)) if source}
+        held = {
+            file.checksum
+            for source in self._sources()
+            if source.kind == _made_kind(entry) and source.id not in leaving
+            for file in source.files
+        }
+        for step in steps:
+            if step.entry and step.entry is not entry and step.entry.method == entry.method:
+                held |= step.entry.contents.keys() - step.inputs["held"]
+        return sorted(held & entry.contents.keys())
 
     def _is_saved_again(self, entry: Entry, record: AppliedEntry, present: Source) -> bool:
         """Whether only what a load ignores has changed, such as line ends or compression."""

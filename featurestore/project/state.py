@@ -38,7 +38,7 @@ class State:
         return {entry.name for entry in self.project.entries if entry.section == section}
 
     def _sources(self) -> list[Source]:
-        return [s for s in self.store.sources() if getattr(s, "retired_at", None) is None]
+        return self.store.sources()
 
     def _record(self, entry: Entry) -> Any:
         return self._find(AppliedEntry, section=entry.section, name=entry.name)

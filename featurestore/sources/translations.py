@@ -11,7 +11,7 @@ from sqlalchemy import select, text
 from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, InputError, excerpt
-from featurestore.models import Source, SourceFile
+from featurestore.models import Source, SourceFile, in_force
 from featurestore.parallel.workers import prefetched
 from featurestore.readers.files import Paths, Reading, content_checksum
 from featurestore.readers.folders import Found, find_files
@@ -241,7 +241,7 @@ def _uncounted(
 ) -> Iterator[TranslationFiles]:
     """The groups to read. Counts from bitext add up, so none may be read twice."""
     held: defaultdict[str, set[str]] = defaultdict(set)
-    others = (Source.language == language) & (Source.id != load.source_id)
+    others = (Source.language == language) & (Source.id != load.source_id) & in_force(Source.id)
     query = select(Source.name, SourceFile.checksum).join(SourceFile).where(others)
     for name, checksum in load.connection.execute(query):
         held[name].add(checksum)

@@ -143,9 +143,10 @@ def test_an_interruption_right_after_a_commit_repeats_nothing(built, file, monke
         raise KeyboardInterrupt
 
     edit(file, '"pattern", "ends"', '"ends"')
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("featurestore.training.training_set.TrainingSet.__init__", interrupt)
+    monkeypatch.setattr("featurestore.training.training_set.TrainingSet.__init__", interrupt)
+    with pytest.raises(KeyboardInterrupt):
         built.apply(file)
+    monkeypatch.undo()
     assert built.training_set("seen").version == 2
     assert titles(carry_out(built, file)) == ["train model seen"]
 
