@@ -1,51 +1,101 @@
 """The demo command."""
 
+import os
 import shlex
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from featurestore.cli.common import print_table, progress_bar, say
 from featurestore.cli.features import print_pair
-from featurestore.cli.load.common import format_counts, report_load
-from featurestore.cli.training import describe
+from featurestore.cli.load.common import format_counts
+from featurestore.cli.project import report_result
+from featurestore.relations import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from featurestore.api import FeatureStore
 
 app = typer.Typer()
 
-_SHOWN = (("company", "firm"), ("wheat", "grain"), ("rise", "fall"))
-_NEXT = """\
-The demo has a database of its own. To use it (in a checkout, put `uv run` before each command):
-
-  export FEATURESTORE_URL={url}
-  featurestore show buy purchase
-  featurestore paraphrases important
-  featurestore train demo
-  featurestore predict demo cat animal
-  featurestore syntax parse --draw "The board approved the plan."
-  featurestore report demo
-  featurestore db shell -c 'SELECT x, y, label, dist_cosine FROM training.demo LIMIT 5'
-
-Unset FEATURESTORE_URL to return to your own store. Labelled pairs to copy the format from:
-{pairs}"""
+_PAIR = ("wheat", "grain")
+_MORE_PAIRS = (("company", "firm"), ("rise", "fall"), ("vehicle", "pickup truck"))
+_SYNONYM_THRESHOLD, _SYNONYM_LINES = 0.9, 6
+_SUGGESTED = (
+    'predict "a sharp rise" "an increase"',
+    "explain buy purchase",
+    f"export-lexicon demo-synonyms.txt --format solr --rules --threshold {_SYNONYM_THRESHOLD}",
+    'syntax parse --draw "The board approved the plan."',
+    "report demo",
+)
 
 
 @app.command()
-def demo(context: typer.Context) -> None:
+def demo(
+    context: typer.Context,
+    write: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="Only write its project file and pairs, to start from."
+        ),
+    ] = None,
+) -> None:
     """Build a store from NLTK's samples of real data, in a database of its own, and show it."""
     from featurestore import demo
 
+    if write:
+        file = demo.write_project(write)
+        say(f"Wrote {file}. Edit it to name your own data. To see what it would do to your store:")
+        say(f"  {_command(context)} plan {shlex.quote(str(file))}")
+        return
     store = context.with_resource(demo.open_demo(context.obj))
-    for step in demo.steps(store):
-        with progress_bar(step.title) as progress:
-            result = step.run(progress=progress)
-        report_load(result)
+    store.apply(demo.PROJECT, progress=progress_bar, report=report_result)
+    with progress_bar("Labelling the paraphrase rules") as progress, TemporaryDirectory() as folder:
+        file = Path(folder) / "synonyms.txt"
+        store.export_lexicon(
+            file, "solr", rules=True, threshold=_SYNONYM_THRESHOLD, progress=progress
+        )
+        synonyms = [line for line in file.read_text("utf-8").splitlines() if line[0] != "#"]
     say()
     sources = [(s.name, format_counts(s.row_counts), s.licence) for s in store.sources()]
     print_table(("source", "size", "licence"), sources)
+    say("\nThe demo set's pairs are model-written and model-labelled. One pair's features:\n")
+    print_pair(store, *_PAIR)
+    _show_relations(store)
+    say(f"\nSome of the {len(synonyms):,} lines of a synonyms file for Solr or Elasticsearch:")
+    step = len(synonyms) // _SYNONYM_LINES + 1
+    for line in synonyms[step // 2 :: step]:
+        say(f"  {line}")
+    say("\nThe demo has a database of its own, which --demo selects. Try:\n")
+    for suggestion in _SUGGESTED:
+        say(f"  {_command(context)} --demo {suggestion}")
+    say(f"\nTo start on your own data: {_command(context)} demo --write my-project")
+
+
+def _show_relations(store: "FeatureStore") -> None:
     say()
-    describe(demo.demo_set(store))
-    say("  Its pairs are model-written and model-labelled.")
-    for x, y in _SHOWN:
-        say()
-        print_pair(store, x, y)
+    predicted = store.predict(DEFAULT_MODEL, [_PAIR, *_MORE_PAIRS])
+    rows = predicted[["x", "y", "predicted", "probability"]].round(2).itertuples(index=False)
+    print_table(("x", "y", "relation", "probability"), rows, "How pairs are related")
     say()
-    say(_NEXT.format(url=shlex.quote(store.url), pairs=demo.PAIRS))
+    why = store.explain(DEFAULT_MODEL, *_PAIR, top=4)
+    reasons = [(*reason[:3], round(reason.effect, 2)) for reason in why.reasons]
+    title = f"Why {' | '.join(_PAIR)} is {why.predicted}"
+    print_table(("feature", "group", "value", "effect"), reasons, title)
+
+
+def _command(context: typer.Context) -> str:
+    """The start of a command that runs as this one did, in the same shell."""
+    from featurestore.db.urls import parse_url, url_text
+
+    words = ["featurestore"]
+    if "UV_RUN_RECURSION_DEPTH" in os.environ:  # `uv run` puts us on the PATH only for this run.
+        words = ["uv", "run", *words]
+    elif not shutil.which("featurestore"):
+        words = [sys.executable, "-m", *words]
+    if url := context.find_root().params["db"]:
+        words += ["--db", url_text(parse_url(url))]
+    return shlex.join(words)

@@ -31,9 +31,9 @@ ProgressBars: TypeAlias = Callable[[str], AbstractContextManager[Progress]]
 def apply(
     store: "FeatureStore",
     project: Project,
-    prune: bool,
-    progress: ProgressBars | None,
-    report: Callable[[Change], None] | None,
+    prune: bool = False,
+    progress: ProgressBars | None = None,
+    report: Callable[[Change], None] | None = None,
 ) -> Plan:
     done = Plan()
     with _alone(store.database):
