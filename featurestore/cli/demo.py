@@ -45,6 +45,7 @@ def demo(
 ) -> None:
     """Build a store from NLTK's samples of real data, in a database of its own, and show it."""
     from featurestore import demo
+    from featurestore.db.urls import parse_url
 
     if write:
         file = demo.write_project(write)
@@ -72,6 +73,8 @@ def demo(
     say("\nThe demo has a database of its own, which --demo selects. Try:\n")
     for suggestion in _SUGGESTED:
         say(f"  {_command(context)} --demo {suggestion}")
+    if (url := context.find_root().params["db"]) and parse_url(url).password:
+        say("\nThese leave out the URL's password. Put it in PGPASSWORD or ~/.pgpass.")
     say(f"\nTo start on your own data: {_command(context)} demo --write my-project")
 
 

@@ -251,7 +251,8 @@ def _by_language(entry: Entry) -> Iterator[Entry]:
 def _check_together(entries: list[Entry]) -> None:
     seen: dict[tuple[str, str], Entry] = {}
     for entry in entries:
-        claims = {(entry.section, entry.name): f"also declares {entry.name}"}
+        claims: dict[tuple[str, str], str] = {}
+        claims[entry.section, entry.name] = f"also declares {entry.name}"
         kind = entry.options.get("kind", "")
         if entry.section == "sources" and kind in KINDS and KINDS[kind].single:
             claims["single", kind] = f"is a {kind} source too, and a store holds one"
