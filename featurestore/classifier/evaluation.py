@@ -45,11 +45,17 @@ def normal_pairs(rows: pa.Table) -> list[Pair]:
     return list(zip(*sides, strict=True))
 
 
-def subsets(pairs: Sequence[Pair], training_pairs: Collection[Pair]) -> dict[str, Array]:
+def subsets(
+    pairs: Sequence[Pair], training_pairs: Collection[Pair], stated: Array | None = None
+) -> dict[str, Array]:
     """Masks of all pairs, of those not in training in either order, and of those with no word
     that a training pair has. Without any `training_pairs`, only the first can be known.
+
+    If a thesaurus states any, as the mask `stated` says, the others are a subset too.
     """
     masks = {"all": np.ones(len(pairs), bool)}
+    if stated is not None and stated.any():
+        masks["unstated"] = ~stated
     if training_pairs:
         seen = set(training_pairs)
         words = {word for x, y in seen for word in f"{x} {y}".split()}
@@ -105,7 +111,7 @@ def summary(
     """One split's scores as plain values."""
     by_subset = {row.subset: {"pairs": row.pairs, row.metric: row.score} for row in overall}
     values: dict[str, Any] = by_subset["all"] | {
-        subset: by_subset.get(subset) for subset in ("new_pairs", "new_words")
+        subset: by_subset.get(subset) for subset in ("new_pairs", "new_words", "unstated")
     }
     if classes := sorted(classes, key=lambda row: row.label):
         keys = ("precision", "recall", "f1", "support")

@@ -15,6 +15,7 @@ from featurestore.classifier import evaluation, explanation, predictions, storag
 from featurestore.classifier.estimators.examples import Array, Examples, unpack_texts
 from featurestore.classifier.overrides import Authors, overridden
 from featurestore.classifier.predictions import Progress
+from featurestore.classifier.stated import stated_mask
 from featurestore.db.consistent_reads import ConsistentRead, consistent_read
 from featurestore.db.database import Database
 from featurestore.db.names import check_name
@@ -145,14 +146,17 @@ class Model:
 
         `label_map` turns the pairs' labels into the model's, and skips those that it maps to None.
         `new_pairs` holds the score on the pairs that were not in training, in either order, and
-        `new_words` the score on those with no word from training. `file_options` are
+        `new_words` the score on those with no word from training. If a loaded thesaurus states
+        any of the pairs, `unstated` holds the score on the others. `file_options` are
         `file_columns`, `encoding`, `tagged`, `header` and `sheet`, as for `materialize`.
         """
         given = predictions.read_pairs(self._database, pairs, wants_labels=True, **file_options)
         usable, truth, notes = evaluation.true_labels(given.table, self.labels, label_map)
         predicted = self.predicted_labels(given, allow_stale)[usable]
         scored = evaluation.normal_pairs(given.table.filter(usable))
-        masks = evaluation.subsets(scored, self.training_pairs())
+        with self._database.begin() as connection:
+            stated = stated_mask(connection, scored)
+        masks = evaluation.subsets(scored, self.training_pairs(), stated)
         scores = evaluation.summary(
             evaluation.subset_scores("", truth, predicted, masks),
             *evaluation.class_scores("", truth, predicted, self.labels),

@@ -14,6 +14,7 @@ from featurestore.classifier.estimators.kinds import KINDS
 from featurestore.classifier.inputs import Inputs
 from featurestore.classifier.labels import as_ratings, as_targets, check_classes, merge_copies
 from featurestore.classifier.planning import Options, plan
+from featurestore.classifier.stated import stated_mask
 from featurestore.db.consistent_reads import consistent_read
 from featurestore.db.database import Database
 from featurestore.db.names import check_name
@@ -59,6 +60,7 @@ def train(
         encoder = open_encoder(options.encoder or DEFAULT_ENCODER) if inputs.needs_vectors else None
         vectors = Vectors(encoder, read.connection) if encoder else None
         examples = inputs.examples(read, python_groups, rows, vectors)
+        stated = stated_mask(read.connection, examples.pairs())
     if vectors:
         with database.begin() as connection:
             vectors.keep(connection)
@@ -72,7 +74,7 @@ def train(
         )
     if repeats := len(train_rows) - len(kept):
         notes.append(f"Training rows that repeat a pair were merged with it: {repeats:,}.")
-    trial = _Trial(examples, truth, kept, merged, options)
+    trial = _Trial(examples, truth, stated, kept, merged, options)
     known = list(as_targets(merged).labels)
     if known and (unseen := set(truth) - set(known)):
         notes.append(f"Never predicted, since no training pair has them: {sorted(unseen)}.")
@@ -135,6 +137,8 @@ class _Trial:
     examples: Examples
     # Every row's label, as the set gives it.
     truth: Array
+    # Whether a thesaurus states each row's pair.
+    stated: Array
     # The rows to fit to, and their labels once copies have been merged.
     rows: Array
     labels: Array
@@ -163,7 +167,7 @@ class _Trial:
         for split, places in held_out.items():
             own, truth = self.examples.take(places), self.truth[places]
             predicted = predict(estimator, own)
-            masks = evaluation.subsets(own.pairs(), training_pairs)
+            masks = evaluation.subsets(own.pairs(), training_pairs, self.stated[places])
             record.subset_scores += evaluation.subset_scores(split, truth, predicted, masks)
             scores, confusions = evaluation.class_scores(split, truth, predicted, record.labels)
             record.scores += scores
@@ -202,7 +206,8 @@ def _measure_on_holdout(record: ModelVersion, trial: _Trial, inputs: Inputs, ste
         "model, trained on four fifths of the pairs and measured on the rest."
     )
     places = np.arange(len(own))
-    second = _Trial(own, trial.labels, places[~is_held], trial.labels[~is_held], trial.options)
+    kept, stated = places[~is_held], trial.stated[trial.rows]
+    second = _Trial(own, trial.labels, stated, kept, trial.labels[kept], trial.options)
     second.measure(record, second.fit(own), inputs, {"holdout": places[is_held]}, steps)
 
 

@@ -80,7 +80,8 @@ class SubsetScore(Base):
     split: Mapped[str] = mapped_column(primary_key=True, doc="As in store.model_scores.")
     subset: Mapped[str] = mapped_column(
         primary_key=True,
-        doc="all; new_pairs, which were not in training in either order; or new_words, which have "
+        doc="all; unstated, which no thesaurus states; "
+        "new_pairs, which were not in training in either order; or new_words, which have "
         "no word that a training pair has.",
     )
     pairs: Mapped[Count] = mapped_column(doc="The subset's size.")

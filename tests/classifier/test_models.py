@@ -57,7 +57,7 @@ def test_val_and_test_decide_nothing(store, kind):
     first = store.predict("rhymes" if kind == "ensemble" else "plain", TEST)
     np.testing.assert_allclose(other.predict(TEST).probability, first.probability, atol=1e-5)
     assert other.weighted_f1() == 0
-    assert "new label" in other.notes[0]
+    assert "new label" in other.notes[-1]
 
 
 def test_sql_scores_equal_pythons(store):
