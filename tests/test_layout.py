@@ -23,7 +23,7 @@ LAYERS = [
     {"syntax"},
     {"db"},
     {"parallel"},
-    {"downloads", "models", "outputs"},
+    {"downloads", "models", "notebooks", "outputs"},
     {"errors", "installation", "relations", "text"},
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
