@@ -1,0 +1,169 @@
+"""Work that `related` stores: the sources' vector indexes, and the relatives of every corpus term.
+
+A run is computed in chunks of terms, each committed by itself, so that workers can share it and an
+interrupted one can carry on. No view shows it until all its chunks are there.
+"""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+
+from psycopg.errors import UniqueViolation
+from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy.dialects.postgresql import insert
+
+from featurestore.db.consistent_reads import consistent_read
+from featurestore.db.database import Database
+from featurestore.db.driver import driver
+from featurestore.db.locks import Lock, hold
+from featurestore.discovery.lookups import Lookups
+from featurestore.discovery.relatives import find_relatives
+from featurestore.discovery.request import Request
+from featurestore.discovery.term import Indexes
+from featurestore.discovery.vector_index import (
+    INDEXED_KINDS,
+    build_index,
+    default_encoder,
+    store_index,
+    stored_index,
+)
+from featurestore.errors import FeatureStoreError
+from featurestore.installation import definitions_checksum, package_version
+from featurestore.models import Relative, RelativeChunk, RelativeRun, Source
+from featurestore.parallel.cluster import Scheduler, executor_for
+
+Progress = Callable[[int, int], None] | None
+
+CHUNK_TERMS = 250
+LEAST_STORED_SCORE = 0.2
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """How many terms a run covers, how many of them this call computed, and the rows stored."""
+
+    terms: int
+    computed: int
+    relatives: int
+
+
+def index_vectors(database: Database, progress: Progress = None) -> list[str]:
+    """Store the vector index of each source that lacks one, and return those sources' names."""
+    with database.begin() as connection:
+        sources = [own for own in Lookups(connection).sources if own.kind in INDEXED_KINDS]
+    if not sources or not (encoder := default_encoder()):
+        return []
+    indexed = []
+    for source in sources:
+        with database.begin() as connection:
+            if stored_index(Lookups(connection), source, encoder):
+                continue
+        with database.begin() as connection:
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            index = build_index(connection, source, encoder, progress)
+        with database.begin() as connection:
+            hold(connection, Lock.SOURCES)
+            if connection.scalar(select(Source.id).filter_by(id=source.id)):  # It may be gone.
+                store_index(connection, index, encoder)
+                indexed.append(source.name)
+    return indexed
+
+
+def relate_all(
+    database: Database,
+    request: Request,
+    limit: int | None,
+    scheduler: Scheduler = None,
+    resume: bool = True,
+    progress: Progress = None,
+) -> RunResult:
+    """Store the relatives of the corpora's terms, or of the `limit` most typical ones."""
+    # Decisions are applied when the rows are read, so that a later one counts at once.
+    request = replace(request, least_score=LEAST_STORED_SCORE, decisions=False)
+    with executor_for(scheduler) as executor, consistent_read(database, executor) as read:
+        lookups = Lookups(read.connection)
+        if not lookups.has("terms"):
+            raise FeatureStoreError(
+                "No corpus is loaded, so there are no terms to relate. Load one with "
+                "`featurestore load text FOLDER`."
+            )
+        [(count,)] = lookups.rows("SELECT count(*) FROM features.terms")
+        count = min(count, limit or count)
+        with database.begin() as connection:
+            run_id = _open_run(connection, lookups, request, count, resume)
+            query = select(RelativeChunk.first_rank).filter_by(run_id=run_id)
+            finished = set(connection.scalars(query))
+        chunks = [
+            range(first, min(first + CHUNK_TERMS, count + 1))
+            for first in range(1, count + 1, CHUNK_TERMS)
+            if first not in finished
+        ]
+        done = count - (computed := sum(map(len, chunks)))
+        work = partial(_store_chunk, run_id, request, None if executor else Indexes())
+        with closing(read.map(work, chunks)) as stored:
+            for terms in stored:
+                done += terms
+                if progress:
+                    progress(done, count)
+    with database.begin() as connection:
+        return RunResult(count, computed, _publish(connection, run_id))
+
+
+def _open_run(
+    connection: Connection, lookups: Lookups, request: Request, count: int, resume: bool
+) -> int:
+    """The id of the run with the same sources, settings and code, which is new if none has them."""
+    hold(connection, Lock.SOURCES)
+    source_ids, encoder = [source.id for source in lookups.sources], default_encoder()
+    code = package_version(), definitions_checksum(), encoder and encoder.key
+    recipe = repr((source_ids, request, count, CHUNK_TERMS, code))
+    fingerprint = hashlib.sha256(recipe.encode()).hexdigest()
+    same = select(func.max(RelativeRun.id)).filter_by(fingerprint=fingerprint)
+    if resume and (run_id := connection.scalar(same)):
+        return int(run_id)
+    run = insert(RelativeRun).values(
+        source_id=next(source.id for source in lookups.sources if source.kind == "terms"),
+        source_ids=source_ids,
+        fingerprint=fingerprint,
+        terms=count,
+    )
+    return connection.execute(run.returning(RelativeRun.id)).scalar_one()
+
+
+def _store_chunk(
+    run_id: int, request: Request, indexes: Indexes | None, connection: Connection, ranks: range
+) -> int:
+    lookups = Lookups(connection)
+    query = "SELECT term, term FROM features.terms WHERE rank >= %s AND rank < %s ORDER BY rank"
+    terms = lookups.rows(query, ranks.start, ranks.stop)
+    rows = list(find_relatives(lookups, indexes or Indexes(), terms, request))
+    session = driver(connection)
+    try:
+        with session.transaction():
+            claim = "INSERT INTO store.relative_chunks (run_id, first_rank) VALUES (%s, %s)"
+            session.execute(claim, (run_id, ranks.start))
+    except UniqueViolation:  # Dask ran the task twice, or another command has the same run.
+        return len(ranks)
+    columns = "run_id, term, related, relation, rank, score, evidence"
+    with session.cursor().copy(f"COPY store.relatives ({columns}) FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row((run_id, *row))
+    return len(ranks)
+
+
+def _publish(connection: Connection, run_id: int) -> int:
+    """Show the run, drop those that it replaces, and return its number of rows."""
+    hold(connection, Lock.SOURCES)
+    finish = update(RelativeRun).filter_by(id=run_id).values(finished_at=func.now())
+    if not connection.execute(finish).rowcount:
+        raise FeatureStoreError("The corpora changed while their terms were related. Try again.")
+    ours = connection.execute(select(RelativeRun.__table__).filter_by(id=run_id)).one()
+    # A run for another index of terms belongs to a snapshot, and goes when that index does.
+    older = RelativeRun.finished_at.is_not(None) | (RelativeRun.id < run_id)
+    replaced = delete(RelativeRun).filter_by(source_id=ours.source_id)
+    connection.execute(replaced.where(older, RelativeRun.id != run_id))
+    connection.exec_driver_sql("ANALYZE store.relatives")
+    count = select(func.count()).select_from(Relative).filter_by(run_id=run_id)
+    return connection.execute(count).scalar_one()

@@ -1,0 +1,64 @@
+-- The stored relatives of the corpora's terms, with people's decisions applied.
+
+-- The sources in force that relatives are found in, ascending.
+CREATE OR REPLACE FUNCTION engine.relative_sources()
+RETURNS integer[] LANGUAGE sql STABLE PARALLEL SAFE
+RETURN ARRAY(
+    SELECT s.id FROM engine.sources() AS s
+    WHERE s.kind IN ('wordnet', 'thesaurus', 'terms', 'ppdb')
+    ORDER BY s.id
+);
+
+-- A run that read a source which is gone, or which the snapshot lacks, is not shown.
+CREATE OR REPLACE VIEW features.relatives_run AS
+SELECT
+    r.id AS run_id,
+    r.terms,
+    r.finished_at,
+    r.source_ids <> engine.relative_sources() AS stale
+FROM store.relative_runs AS r
+WHERE
+    r.finished_at IS NOT NULL
+    AND r.source_ids OPERATOR(pg_catalog.<@) engine.relative_sources()
+ORDER BY r.finished_at DESC
+LIMIT 1;
+CALL engine.describe(
+    'features.relatives_run', 'The run that features.relatives_found shows, if there is one.',
+    'run_id: Its row of store.relative_runs.',
+    'terms: It covers this many of the most typical terms.',
+    'finished_at: When it was stored.',
+    'stale: Whether a lexicon was loaded since. To refresh it, run `featurestore related --all`.'
+);
+
+CREATE OR REPLACE VIEW features.relatives_found AS
+SELECT
+    r.term,
+    r.related,
+    r.relation,
+    r.rank,
+    r.score,
+    r.evidence
+FROM store.relatives AS r
+WHERE
+    r.run_id = (SELECT run.run_id FROM features.relatives_run AS run)
+    AND NOT EXISTS (SELECT 1 FROM features.decisions AS d WHERE d.x = r.term AND d.y = r.related)
+UNION ALL
+SELECT
+    d.x AS term,
+    d.y AS related,
+    d.relation,
+    0::smallint AS rank,
+    1::double precision AS score,
+    'decided by ' || d.reviewer AS evidence
+FROM features.decisions AS d
+WHERE d.relation <> 'unrelated';
+CALL engine.describe(
+    'features.relatives_found',
+    'The relatives that `featurestore related --all` stored. A person''s decision replaces them.',
+    'term: A term of the corpora, or one that a person decided on.',
+    'related: Its relative.',
+    'relation: What the relative is to the term: synonym, broader, narrower, opposite or related.',
+    'rank: Its place among the term''s proposals for that relation, from 1. A decision has 0.',
+    'score: From 0 to 1. What a person decided or a thesaurus states has 1.',
+    'evidence: The reasons, in words.'
+);
