@@ -5,7 +5,7 @@ RETURNS integer LANGUAGE sql STABLE PARALLEL SAFE
 RETURN (engine.source_ids('terms'))[1];
 
 -- A phrase in normal form, with spaces for hyphens.
-CREATE OR REPLACE FUNCTION engine.term_key(phrase text)
+CREATE OR REPLACE FUNCTION engine.spelling_key(phrase text)
 RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN btrim(translate(phrase, '-' || chr(8208) || chr(8209), '   '));
 
@@ -21,7 +21,7 @@ BEGIN ATOMIC
             WHERE t.id = k.term_id AND t.source_id = k.source_id
         ) AS term
     FROM store.term_keys AS k
-    WHERE k.key = engine.term_key(phrase) AND {{ generate.in_force("k.source_id") }}
+    WHERE k.key = engine.spelling_key(phrase) AND {{ generate.in_force("k.source_id") }}
     LIMIT 1;
 END;
 
@@ -41,7 +41,7 @@ BEGIN ATOMIC
         v.neighbour_ids,
         v.neighbour_scores,
         ending.first = 1 AS is_whole
-    FROM (SELECT string_to_array(engine.term_key(phrase), ' ') AS words LIMIT ALL) AS split
+    FROM (SELECT string_to_array(engine.spelling_key(phrase), ' ') AS words LIMIT ALL) AS split
     CROSS JOIN LATERAL unnest(split.words) WITH ORDINALITY AS ending (word, first)
     CROSS JOIN
         LATERAL engine.term_of(array_to_string(split.words[ending.first:], ' ')) AS found

@@ -27,8 +27,9 @@ def test_every_kind_has_its_method_and_command(store):
         for group in load.registered_groups
         for command in group.typer_instance.registered_commands
     }
-    assert commands == set(KINDS)
-    assert all(hasattr(store, f"load_{kind}") for kind in KINDS)
+    from_files = {name for name, kind in KINDS.items() if not kind.follows_parents}
+    assert commands == from_files
+    assert all(hasattr(store, f"load_{kind}") for kind in from_files)
 
 
 def test_numpy_numbers_work_as_options(store, tmp_path):

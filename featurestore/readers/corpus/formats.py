@@ -29,6 +29,8 @@ _BY_START = {
     "treebank": re.compile(r"\(\s*(\(\s*)?[A-Z][-=A-Z0-9]*\s*\("),
 }
 _CONTENT = re.compile(r"^[ \t]*(?![#;%]|\*x\*)(?=\S)", re.MULTILINE)
+_TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".jsonl")
+_TABLE_ROW = re.compile(r"\t.*\t|^\S+\t\S+$|^\d+ .* _ ")
 _TOKENS_PER_TASK = 20_000
 
 
@@ -39,19 +41,25 @@ class UnknownFormatError(InputError):
 def choose_formats(
     found: Found, format: str | None, encoding: str, has_model: bool
 ) -> dict[Path, str]:
-    """Each file's format. Files that only lie beside the corpus are left out of `found`."""
+    """Each file's format. Files that only lie beside the corpus are left out of `found`.
+
+    Unless a model was named, the text files beside a parsed corpus are taken for its notes.
+    """
     found.leave_out(dict.fromkeys(_companions(found.files), "what accompanies the treebank"))
     formats, unknown = {}, {}
     for file in found.files:
         try:
             formats[file] = format or detect_format(file, encoding, has_model)
         except UnknownFormatError as error:
-            if file in found.named:
+            if file in found.named and not _is_prose(file, encoding):
                 raise
             unknown[file] = error
+    wanted = [file for file in unknown if file in found.named or not formats]
+    formats |= {file: "text" for file in wanted if _is_prose(file, encoding)}
     if not formats:
         raise next(iter(unknown.values()))
-    found.leave_out(dict.fromkeys(unknown, "not parsed text (plain text needs --model)"))
+    left = [file for file in unknown if file not in formats]
+    found.leave_out(dict.fromkeys(left, "not parsed text (to parse it, give --model)"))
     other_xml = [
         file
         for file in found.files
@@ -72,6 +80,15 @@ def _companions(files: Sequence[Path]) -> list[Path]:
         for name in (f"{file.stem}.txt", "stats.xml", "eval.log")
     }
     return [file for file in files if unpacked[file] in companions]
+
+
+def _is_prose(path: Path, encoding: str) -> bool:
+    """Whether a file may be parsed unasked. A table or a damaged CoNLL file must not be."""
+    suffix = Path(unpacked_name(path.name).lower()).suffix
+    start = next(iter(read_blocks(path, Reading(encoding), 1 << 16))).text
+    lines = [line.strip() for line in start.splitlines() if line.strip()]
+    rows = sum(bool(_TABLE_ROW.search(line)) for line in lines)
+    return suffix in _TEXT_SUFFIXES and rows < len(lines) / 2
 
 
 def _is_other_xml(path: Path, encoding: str) -> bool:
@@ -100,7 +117,7 @@ def detect_format(path: Path, encoding: str, has_model: bool) -> str:
                 path,
                 first_line + text.count("\n", 0, start),
                 f"expected CoNLL, CoreNLP XML or bracketed trees, found {found}. "
-                "To parse plain text, name a spaCy model: --model en_core_web_sm",
+                "To parse it as plain text, give --format text or --model",
             )
     return "text" if has_model else "conll"
 

@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from featurestore.downloads.spacy_model import DEFAULT_MODEL, default_model
 from featurestore.errors import FeatureStoreError, excerpt, import_extra
 from featurestore.parallel.workers import in_groups
 from featurestore.readers.corpus.parses import (
@@ -117,13 +118,14 @@ def _unwrapped(lines: Iterable[Passage]) -> Iterator[Passage]:
 @lru_cache(maxsize=1)
 def _load_model(model: str) -> Any:
     spacy = import_extra("spacy", "spacy")
+    location = default_model() if model == DEFAULT_MODEL else model
     try:
-        pipeline = spacy.load(model, exclude=["ner"])
+        pipeline = spacy.load(location, exclude=["ner"])
     except Exception as error:  # Any package or folder can be named, and each fails in its own way.
         raise FeatureStoreError(
             f"spaCy cannot load the model {excerpt(model, 200)}: {error}\nGive --model an "
-            "installed model, or the folder that holds a model's config.cfg. To install one, run: "
-            "python -m spacy download en_core_web_sm"
+            "installed model, or the folder that holds a model's config.cfg. Without --model, "
+            f"{DEFAULT_MODEL} is downloaded and used."
         ) from error
     if not any("token.dep" in pipeline.get_pipe_meta(name).assigns for name in pipeline.pipe_names):
         raise FeatureStoreError(

@@ -64,7 +64,9 @@ def _definition(text: Text, bracket: int) -> tuple[Span, Span] | None:
 
 
 def _is_short_form(short: str) -> bool:
-    if not _SHORT_FORM.fullmatch(short) or (not short.isupper() and short.lower() in FUNCTION_WORDS):
+    if not _SHORT_FORM.fullmatch(short) or (
+        not short.isupper() and short.lower() in FUNCTION_WORDS
+    ):
         return False
     first, *more = short.split()
     is_plain = first.rstrip(".").isalpha() and first[1:].islower()

@@ -29,7 +29,7 @@ _HYPHENS_TO_SPACES = str.maketrans(dict.fromkeys(HYPHENS, " "))
 
 
 def key_of(spelling: str) -> str:
-    """What a spelling is looked up by. engine.term_id computes the same."""
+    """What a spelling is looked up by. engine.spelling_key computes the same."""
     return normalize(spelling.translate(_HYPHENS_TO_SPACES))
 
 
@@ -190,14 +190,19 @@ def _merge_closed_compounds(terms: list[Term]) -> tuple[list[Term], Integers]:
     return kept, renumbered
 
 
+def _uninflected(term: Term) -> list[str]:
+    closed = term.key.replace(" ", "")
+    return [normalize(each) for each in term.spellings if key_of(each).replace(" ", "") == closed]
+
+
 def _name(term: Term, words: dict[str, str]) -> str:
     """The commonest uninflected spelling. `words` has the single words' names, by base form."""
     counts: dict[str, int] = defaultdict(int)
     for spelling, count in term.spellings.items():
         counts[normalize(spelling)] += count
     names = sorted(counts, key=lambda name: (-counts[name], name))
-    closed = term.key.replace(" ", "")
-    bases = [name for name in names if key_of(name).replace(" ", "") == closed]
+    uninflected = _uninflected(term)
+    bases = [name for name in names if name in uninflected]
     if sum(map(counts.__getitem__, bases)) >= term.count * _BASE_SHARE:
         return bases[0]
     if term.word_class == WordClass.NAME or (" " not in term.key and term.count * _BASE_SHARE > 1):
@@ -217,5 +222,6 @@ def _keys(terms: list[Term]) -> dict[str, int]:
             keys.setdefault(term.name.replace("-", ""), number)
     for number, term in enumerate(terms):
         if term.word_class >= WordClass.NOUN:
-            keys.setdefault(regular_plural(key_of(term.key)), number)
+            for singular in (term.key, *_uninflected(term)):
+                keys.setdefault(regular_plural(key_of(singular)), number)
     return keys

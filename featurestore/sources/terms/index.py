@@ -11,7 +11,6 @@ from sqlalchemy.orm import Session
 
 from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
-from featurestore.db.snapshots import snapshot_of
 from featurestore.errors import FeatureStoreError, notices
 from featurestore.models import Source, in_force
 from featurestore.sources.loading import LoadResult
@@ -61,14 +60,18 @@ class Inputs:
         return self.corpora
 
 
+def may_write(database: Database) -> bool:
+    """False for a reader role, on a replica and at a snapshot."""
+    with database.begin() as connection:
+        return bool(connection.scalar(_MAY_WRITE))
+
+
 def refresh_index(database: Database) -> None:
     """Bring the index up to date, if there are corpora and this connection may write."""
     with database.session() as session:
         inputs = Inputs(session)
-        is_due = inputs.corpora and not inputs.current_index and not snapshot_of(database)
-        if not (is_due and session.scalar(_MAY_WRITE)):
-            return
-    index_terms(database)
+    if inputs.corpora and not inputs.current_index and may_write(database):
+        index_terms(database)
 
 
 def index_terms(database: Database) -> LoadResult:
