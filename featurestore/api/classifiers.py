@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from featurestore.api.training import TrainingMethods
+from featurestore.db.snapshots import require_current
 from featurestore.features.selection import Names
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from featurestore.classifier.explanation import Explanation
     from featurestore.classifier.model import Model, OnError
     from featurestore.classifier.registry import Listing
+    from featurestore.models import Promotion
     from featurestore.readers.files import PathLike
     from featurestore.training.training_set import TrainingSet
 
@@ -50,11 +52,12 @@ class LearningMethods(TrainingMethods):
         options = Options.checked(kind, seed, without, encoder, ablation, graded)
         if isinstance(training_set, str):
             training_set = self.training_set(training_set)
-        model_id = train(self.database, self.python_groups, training_set, name, options, progress)
+        database = training_set.pinned_database()
+        model_id = train(database, self.python_groups, training_set, name, options, progress)
         return self._model_by_id(model_id)
 
     def model(self, name: str) -> "Model":
-        """A model's latest version, or the one that a name like bless_v2 gives."""
+        """A model's latest version, or the one that a name like bless_v2 or bless@production gives."""
         from featurestore.classifier import registry
 
         with self.database.begin() as connection:
@@ -127,12 +130,44 @@ class LearningMethods(TrainingMethods):
         """The features that decided a pair's label, with its paths and their sentences."""
         return self.model(model).explain(x, y, tags_x, tags_y, top=top, allow_stale=allow_stale)
 
-    def drop_model(self, name: str, *, all_versions: bool = False) -> list[int]:
-        """Drop a version of a model, or all, with their predictions. Returns the versions."""
-        from featurestore.classifier import registry
+    def promote(self, model: str) -> "Promotion":
+        """Make a version, such as bless_v3, the model that bless@production means."""
+        from featurestore.classifier import promotion
 
-        with self.database.begin() as connection:
-            return registry.drop(connection, name, all_versions)
+        require_current(self.database)
+        with self.database.session() as session:
+            return promotion.promote(session, self.python_groups, model)
+
+    def undo_promotion(self, name: str) -> "Promotion | None":
+        """Take back a model's last promotion. Returns the earlier one that now stands, if any."""
+        from featurestore.classifier import promotion
+
+        require_current(self.database)
+        with self.database.session() as session:
+            return promotion.undo(session, self.python_groups, name)
+
+    def promotions(self, name: str | None = None) -> "list[Promotion]":
+        """The promotions of one model or of all, oldest first, with those that were undone."""
+        from featurestore.classifier import promotion
+
+        with self.database.session() as session:
+            return promotion.history(session, name)
+
+    def drop_model(
+        self, name: str, *, all_versions: bool = False, force: bool = False
+    ) -> list[int]:
+        """Drop a version of a model, or all, with their predictions. Returns the versions.
+
+        The promoted version is refused, unless you pass `force`.
+        """
+        from featurestore.classifier import registry
+        from featurestore.sources.upkeep import delete_unneeded
+
+        require_current(self.database)
+        with self.database.session() as session:
+            dropped = registry.drop(session, name, all_versions, force)
+        delete_unneeded(self.database)
+        return dropped
 
     @cached_property
     def _model_by_id(self) -> "Callable[[int], Model]":

@@ -115,6 +115,7 @@ class LexiconMethods(Connected):
         min_probability: float = 0.001,
         min_count: int = 1,
         max_words: int = 7,
+        replace: str | None = None,
     ) -> "LoadResult":
         """Derive paraphrase rules from the loaded translations, as a new source.
 
@@ -128,7 +129,7 @@ class LexiconMethods(Connected):
             index(fanout), index(top), float(min_probability), index(min_count), index(max_words)
         )
         codes = [languages] if isinstance(languages, str) else languages
-        return pivot(self.database, name, codes, pruning)
+        return pivot(self.database, name, codes, pruning, replace)
 
     def paraphrases(self, phrase: str, limit: int = 10) -> "list[Paraphrase]":
         """A phrase's best paraphrases among the loaded and derived rules, best first."""

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from featurestore.parallel.cluster import Scheduler
     from featurestore.readers.files import PathLike, Paths
     from featurestore.sources.loading import LoadResult, Progress
+    from featurestore.sources.retiring import Need
     from featurestore.sources.unloading import UnloadResult
 
 
@@ -52,7 +53,7 @@ class SourceMethods(Connected):
         Dask scheduler's address, a Dask client, or any Executor.
 
         In every load method, `replace` names a source whose place the new one takes, in one
-        transaction.
+        transaction. The old source is kept while a snapshot, a model or a set needs it.
         """
         from featurestore.sources.corpus.loader import load_corpus
         from featurestore.sources.loading import LoadOptions
@@ -60,14 +61,25 @@ class SourceMethods(Connected):
         options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
         return load_corpus(self.database, paths, options, format, model, scheduler)
 
-    def sources(self) -> "list[Source]":
-        """What is loaded, oldest first."""
+    def sources(self, *, retired: bool = False) -> "list[Source]":
+        """What is loaded, oldest first. `retired` adds the replaced sources that are still kept."""
         from featurestore.sources.unloading import list_sources
 
-        return list_sources(self.database)
+        return list_sources(self.database, retired)
 
-    def unload(self, name: str) -> "UnloadResult":
-        """Remove a source, as if it had never been loaded. Training sets keep their values."""
+    def source_needs(self) -> "dict[int, list[Need]]":
+        """The snapshots, models and sets that need each source, by the source's id."""
+        from featurestore.sources.retiring import needs
+
+        with self.database.begin() as connection:
+            return needs(connection)
+
+    def unload(self, name: str, *, force: bool = False) -> "UnloadResult":
+        """Delete a source, as if it had never been loaded. Training sets keep their values.
+
+        A retired source is named NAME@ID. A source that a named snapshot or a promoted model needs
+        is refused, unless you pass `force`.
+        """
         from featurestore.sources.unloading import unload
 
-        return unload(self.database, name)
+        return unload(self.database, name, force)

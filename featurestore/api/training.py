@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from featurestore.api.features import FeatureMethods
+from featurestore.db.snapshots import require_current
 from featurestore.errors import FeatureStoreError
 from featurestore.features.selection import MIN_CONTEXT_COUNT, MIN_PATH_PAIRS, Names
 
@@ -111,7 +112,11 @@ class TrainingMethods(FeatureMethods):
         self, name: str, version: int | None = None, *, all_versions: bool = False
     ) -> list[int]:
         """Drop a version of a set, or all of them. Returns the versions dropped."""
+        from featurestore.sources.upkeep import delete_unneeded
         from featurestore.training import versions
 
+        require_current(self.database)
         with self.database.begin() as connection:
-            return versions.drop(connection, name, version, all_versions)
+            dropped = versions.drop(connection, name, version, all_versions)
+        delete_unneeded(self.database)
+        return dropped

@@ -1,14 +1,14 @@
 """A trained model: its report, its lineage, and its predictions for new pairs."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from copy import deepcopy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow as pa
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import func, select, text
 from sqlalchemy.orm import selectinload
 
 from featurestore.classifier import evaluation, explanation, predictions, storage
@@ -16,7 +16,7 @@ from featurestore.classifier.estimators.examples import Array, Examples, unpack_
 from featurestore.classifier.overrides import Authors, overridden
 from featurestore.classifier.predictions import Progress
 from featurestore.classifier.stated import stated_mask
-from featurestore.db.consistent_reads import ConsistentRead, consistent_read
+from featurestore.db.consistent_reads import ConsistentRead
 from featurestore.db.database import Database
 from featurestore.db.names import check_name
 from featurestore.errors import FeatureStoreError, excerpt
@@ -100,7 +100,7 @@ class Model:
         )
 
     def stale_because(self) -> list[str]:
-        """How the sources and definitions that it reads have changed. Empty if none has."""
+        """How the store's sources and definitions differ from its own. Empty if they do not."""
         with self._database.begin() as connection:
             return self._made_from.stale_because(connection, self._python_groups)
 
@@ -118,20 +118,21 @@ class Model:
         A graded model gives x, y and score. With `errors="report"`, a bad row does not fail the
         others: it gets no prediction, and a last column, `error`, says why.
 
-        This writes nothing. A store that has changed since the training is refused, unless you
-        pass `allow_stale`.
+        This writes nothing. It reads the sources that the model was trained on, whatever has been
+        loaded since, and refuses if one is gone or a group was redefined. With `allow_stale` it
+        reads the store's sources instead, and checks nothing.
         """
-        with consistent_read(self._database) as read:
+        with self._reading(allow_stale) as read:
             table = self._with_errors(read, pairs) if _reports(errors) else as_pair_table(pairs)
             given = pair_inputs.GivenPairs(table, row_place, {})
-            rows = pa.concat_tables(self._predictions(read, [given], allow_stale))
+            rows = pa.concat_tables(self._predictions(read, [given]))
         frame: pd.DataFrame = predictions.as_frame(rows, self.labels, pairs)
         return frame
 
     def predicted_labels(self, given: pair_inputs.GivenPairs, allow_stale: bool) -> Array:
         """Each pair's likeliest class or, from a graded model, its score."""
-        with consistent_read(self._database) as read:
-            rows = pa.concat_tables(self._predictions(read, [given], allow_stale))
+        with self._reading(allow_stale) as read:
+            rows = pa.concat_tables(self._predictions(read, [given]))
         return np.asarray(rows["score" if self.graded else "predicted"].to_numpy())
 
     def evaluate(
@@ -189,10 +190,10 @@ class Model:
         if on_read:
             for line in pair_inputs.readings(given.description):
                 on_read(line)
-        with consistent_read(self._database) as read:
+        with self._reading(allow_stale) as read:
             if reports:
                 given = pair_inputs.GivenPairs(self._with_errors(read, given.table), row_place, {})
-            rows = self._predictions(read, [given], allow_stale)
+            rows = self._predictions(read, [given])
             return self._write(batch, rows, len(given.table), replace, progress)
 
     def predict_ppdb(
@@ -200,8 +201,11 @@ class Model:
     ) -> int:
         """As `predict_into`, for the batch ppdb: every PPDB rule that has no nonterminal."""
         short = f"greatest(length(x), length(y)) <= {MAX_PHRASE_LENGTH}"
-        query = pair_inputs.rules_query(short).text.replace(":", "\\:")
-        with consistent_read(self._database) as read:
+        # The rules are the store's, and may be newer than the model's own.
+        [(in_force,)] = self._database.fetch("SELECT engine.source_ids()::text")
+        rules = pair_inputs.rules_query(short, f"'{in_force}'::integer[]")
+        query = rules.text.replace(":", "\\:")
+        with self._reading(allow_stale) as read:
             total = read.connection.scalar(text(f"SELECT count(*) FROM ({query}) AS rules"))
             if not total:
                 raise FeatureStoreError("The store has no PPDB rule without nonterminals.")
@@ -211,7 +215,7 @@ class Model:
                     pair_inputs.GivenPairs(as_pair_table(rules), "Rule {}".format, {})
                     for rules in found.partitions()
                 )
-                rows = self._predictions(read, parts, allow_stale)
+                rows = self._predictions(read, parts)
                 return self._write("ppdb", rows, total, replace, progress)
 
     def error_count(self, batch: str) -> int:
@@ -232,8 +236,7 @@ class Model:
     ) -> explanation.Explanation:
         """The `top` features that decided a pair, with its paths and their sentences."""
         pair = as_pair_table([(x, y, tags_x, tags_y)])
-        with consistent_read(self._database) as read:
-            self._check_fresh(read.connection, allow_stale)
+        with self._reading(allow_stale) as read:
             example = self._examples(read, pair)
             why = explanation.explain(read.connection, self._fitted, self.labels, example, top)
         if not self._fitted.estimator.is_symmetric:
@@ -266,10 +269,11 @@ class Model:
         }
         return scores
 
-    def _check_fresh(self, connection: Connection, allow_stale: bool) -> None:
-        if not allow_stale:
-            since, advice = f"{self.full_name} was trained", "Refresh its set and train again"
-            self._made_from.check(connection, self._python_groups, since, advice)
+    def _reading(self, allow_stale: bool) -> AbstractContextManager[ConsistentRead]:
+        since, advice = f"{self.full_name} was trained", "Refresh its set and train again"
+        return self._made_from.reading(
+            self._database, self._python_groups, since, advice, allow_stale
+        )
 
     def _examples(self, read: ConsistentRead, pairs: pa.Table) -> Examples:
         vectors = None
@@ -293,11 +297,10 @@ class Model:
         )
 
     def _predictions(
-        self, read: ConsistentRead, parts: Iterable[pair_inputs.GivenPairs], allow_stale: bool
+        self, read: ConsistentRead, parts: Iterable[pair_inputs.GivenPairs]
     ) -> Iterator[pa.Table]:
         """At least one table for each part. Rows with an `error` are passed over."""
         estimator = self._fitted.estimator
-        self._check_fresh(read.connection, allow_stale)
         selection = self._selection(read)
         for part in parts:
             has_errors = "error" in part.table.column_names

@@ -4,7 +4,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, text
+from sqlalchemy.orm import Session
 
+from featurestore.classifier import promotion
 from featurestore.db.locks import Lock, hold
 from featurestore.lineage import versions
 from featurestore.lineage.changes import Lineage, PythonGroups
@@ -20,10 +22,11 @@ class Listing(NamedTuple):
     test_weighted_f1: float | None
     stale_because: list[str]
     test_spearman: float | None
+    promoted: bool
 
 
 def find(connection: Connection, name: str) -> int:
-    """The id of the version that a name like bless_v2 gives, or else of the latest."""
+    """The id of the version that a name like bless_v2 or bless@production gives, or else of the latest."""
     return versions.find(connection, "model", name)
 
 
@@ -34,21 +37,23 @@ def list_models(connection: Connection, python_groups: PythonGroups | None = Non
                 WHERE model_id = m.id AND split = 'test'),
                (SELECT score FROM store.model_subset_scores
                 WHERE (model_id, split, subset, metric) = (m.id, 'test', 'all', 'spearman')),
-               m.groups, m.sources
+               m.id IN (SELECT model_id FROM engine.production), m.groups, m.sources
         FROM store.models AS m ORDER BY m.name, m.version
     """
     listed = []
-    for *facts, spearman, groups, sources in connection.execute(text(query)).all():
+    for *facts, spearman, promoted, groups, sources in connection.execute(text(query)).all():
         reasons = Lineage(groups, sources).stale_because(connection, python_groups)
-        listed.append(Listing._make((*facts, reasons, spearman)))
+        listed.append(Listing._make((*facts, reasons, spearman, promoted)))
     return listed
 
 
-def drop(connection: Connection, name: str, all_versions: bool) -> list[int]:
+def drop(session: Session, name: str, all_versions: bool, force: bool) -> list[int]:
     """Drop one version or all, with their scores and predictions. Returns their numbers."""
+    connection = session.connection()
     hold(connection, Lock.SETS)
-    _, known, dropped = versions.to_drop(connection, "model", name, None, all_versions)
+    name, known, dropped = versions.to_drop(connection, "model", name, None, all_versions)
     ids = [known[version] for version in dropped]
+    promotion.before_drop(session, name, ids, force)
     # The model goes first: that waits for any predictions that are being written.
     connection.execute(delete(ModelVersion).where(ModelVersion.id.in_(ids)))
     for table in (ModelWeight, Prediction):

@@ -59,8 +59,22 @@ def choose_database(
             help="A PostgreSQL URL. Without it or FEATURESTORE_URL, the embedded server is used.",
         ),
     ] = None,
+    snapshot: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Read only this snapshot's sources, or a past time's."),
+    ] = None,
+    use_demo: Annotated[
+        bool,
+        typer.Option("--demo", help="Use the store that `featurestore demo` made, not your own."),
+    ] = False,
 ) -> None:
     """A PostgreSQL feature store for lexical semantics: how are two phrases related?"""
+    if snapshot is not None and context.invoked_subcommand in ("db", "demo"):
+        raise typer.BadParameter(f"--snapshot does not go with {context.invoked_subcommand}.")
+    if use_demo:
+        from featurestore.demo import demo_url
+
+        db = demo_url(db)
     context.obj = db
 
 

@@ -33,11 +33,12 @@ if TYPE_CHECKING:
     from featurestore.classifier.explanation import Explanation
 
 app = typer.Typer()
-models = typer.Typer(help="List, inspect, compare and drop models.")
+models = typer.Typer(help="List, inspect, compare, promote and drop models.")
 app.add_typer(models, name="models")
 
 ModelName = Annotated[
-    str, typer.Argument(help="A model: its latest version, or one such as bless_v2.")
+    str,
+    typer.Argument(help="A model: its latest version, or such as bless_v2 or bless@production."),
 ]
 ModelAndPair = Annotated[
     list[str] | None,
@@ -49,7 +50,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 TagsX = Annotated[str | None, typer.Option(help="Penn tags of x, one for each word.")]
 TagsY = Annotated[str | None, typer.Option(help="Penn tags of y, one for each word.")]
 AllowStale = Annotated[
-    bool, typer.Option("--allow-stale", help="Go on though the sources have changed since.")
+    bool, typer.Option("--allow-stale", help="Read today's sources, not the model's own.")
 ]
 LabelMap = Annotated[
     list[str] | None,
@@ -257,7 +258,12 @@ def list_models(context: typer.Context) -> None:
         return
     rows = [
         (
-            *(row.name, row.version, row.kind, f"{row.created_at:%Y-%m-%d %H:%M}"),
+            *(
+                row.name + "@production" * row.promoted,
+                row.version,
+                row.kind,
+                f"{row.created_at:%Y-%m-%d %H:%M}",
+            ),
             *(row.training_set, row.test_weighted_f1, row.test_spearman),
             "; ".join(row.stale_because) or None,
         )
@@ -308,14 +314,46 @@ def compare_models(
     _show(result, as_json, partial(print_comparison, top=top))
 
 
+@models.command()
+def promote(
+    context: typer.Context,
+    model: Annotated[str, typer.Argument(help="A version such as bless_v3, or else the latest.")],
+    undo: Annotated[bool, typer.Option("--undo", help="Take back its last promotion.")] = False,
+    python: PythonFiles = None,
+) -> None:
+    """Make a version the model that NAME@production means."""
+    store = store_with_groups(context, python)
+    if now := store.undo_promotion(model) if undo else store.promote(model):
+        say(f"{now.name}@production is {now.name}_v{now.version}.")
+    else:
+        say("Undid the only promotion, so no version is promoted.")
+
+
+@models.command()
+def promotions(
+    context: typer.Context,
+    model: Annotated[str | None, typer.Argument(help="Only this model's.")] = None,
+) -> None:
+    """List who promoted which version and when, and which promotions were undone."""
+    rows = [
+        (
+            *(row.name, row.version, f"{row.promoted_at:%Y-%m-%d %H:%M}", row.promoted_by),
+            *(row.undone_at and f"{row.undone_at:%Y-%m-%d %H:%M}", row.undone_by),
+        )
+        for row in open_store(context).promotions(model)
+    ]
+    print_table(["name", "version", "promoted", "by", "undone", "by"], rows)
+
+
 @models.command("drop")
 def drop_model(
     context: typer.Context,
     model: Annotated[str, typer.Argument(help="A model, or one version such as bless_v2.")],
     all_versions: Annotated[bool, typer.Option("--all", help="Drop all its versions.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Even if it is promoted.")] = False,
 ) -> None:
     """Drop a model, with its scores and predictions."""
-    dropped = open_store(context).drop_model(model, all_versions=all_versions)
+    dropped = open_store(context).drop_model(model, all_versions=all_versions, force=force)
     say(f"Dropped {model} (versions: {', '.join(map(str, dropped))}).")
 
 

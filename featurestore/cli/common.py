@@ -19,7 +19,9 @@ _CONTROL_CHARACTERS = re.compile(
 def open_store(context: typer.Context) -> "FeatureStore":
     from featurestore.api import FeatureStore
 
-    return context.with_resource(FeatureStore(context.obj))
+    store = context.with_resource(FeatureStore(context.obj))
+    snapshot = context.find_root().params["snapshot"]
+    return store if snapshot is None else store.at(snapshot)
 
 
 def printable(text: str) -> str:

@@ -233,11 +233,16 @@ def refresh(
     scheduler: Scheduler = None,
     replica: Replicas = None,
     resume: Resume = None,
+    full: Annotated[bool, typer.Option("--full", help="Compute unchanged groups too.")] = False,
 ) -> None:
-    """Compute a set's pairs again on the store as it is now, as a new version."""
+    """Make a set's next version, computing the groups whose sources or definitions changed."""
     found = store_with_groups(context, python).training_set(name)
     with progress_bar(f"Refreshing {found.name}") as progress:
-        made = found.refresh(progress, scheduler=scheduler, replicas=replica or (), resume=resume)
+        made = found.refresh(
+            progress, full=full, scheduler=scheduler, replicas=replica or (), resume=resume
+        )
+    if copied := made.record.settings.get("copied_groups"):
+        say(f"Unchanged since version {found.version}, and copied: {', '.join(copied)}.")
     describe(made)
 
 

@@ -161,7 +161,7 @@ def _selection(
 
 def groups_without_data(connection: Connection, groups: Iterable[Group]) -> dict[str, str]:
     """The built-in groups that give NULLs, each with the kind of source that it lacks."""
-    loaded = set(connection.scalars(text("SELECT DISTINCT kind FROM store.sources")))
+    loaded = set(connection.scalars(text("SELECT DISTINCT kind FROM engine.sources()")))
     needs = {group.name: group.needs for group in groups if group.needs}
     return {name: kind for name, kind in needs.items() if kind not in loaded}
 

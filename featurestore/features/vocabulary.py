@@ -56,6 +56,6 @@ def fit_vocabulary(
 ) -> list[str]:
     """The sparse names that a set would keep if `pairs` were its training split, in its order."""
     check_lengths(pairs, selection, row_place)
-    sources = read.connection.exec_driver_sql("SELECT kind, language FROM store.sources").all()
+    sources = read.connection.exec_driver_sql("SELECT kind, language FROM engine.sources()").all()
     rows = feature_query(selection.only_sparse(), pairs)
     return vocabulary_of(read.connection, rows, selection, sources, min_path_pairs)

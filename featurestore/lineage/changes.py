@@ -5,12 +5,16 @@ versions and values.
 """
 
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
 from sqlalchemy import Connection, text
 
+from featurestore.db import snapshots
+from featurestore.db.consistent_reads import ConsistentRead, consistent_read
+from featurestore.db.database import Database
 from featurestore.db.driver import driver
 from featurestore.errors import FeatureStoreError
 from featurestore.lineage.evidence import ComputedInPython, python_values
@@ -27,7 +31,7 @@ def source_record(source: Any) -> dict[str, Any]:
 
 
 def loaded_sources(connection: Connection, kinds: Iterable[str]) -> list[dict[str, Any]]:
-    query = text("SELECT * FROM store.sources WHERE kind = ANY(:kinds) ORDER BY name")
+    query = text("SELECT * FROM engine.sources() WHERE kind = ANY(:kinds) ORDER BY name")
     return [source_record(row) for row in connection.execute(query, {"kinds": sorted(kinds)})]
 
 
@@ -46,23 +50,66 @@ class Lineage:
             raise FeatureStoreError(f"This {kind} has been dropped.")
         return cls(found.groups, found.sources)
 
+    def only(self, group: dict[str, Any]) -> Self:
+        """The lineage of one of its groups."""
+        sources = [source for source in self.sources if source["kind"] in group["reads"]]
+        return replace(self, groups=[group], sources=sources)
+
     def stale_because(
         self, connection: Connection, python_groups: PythonGroups | None = None
     ) -> list[str]:
-        """Every difference from the store as it is now. Empty if there is none."""
+        """Every difference from the sources in force and the present groups."""
         arguments = self._arguments(connection, python_groups or {}, raising=False)
         query = "SELECT reason FROM engine.changes(%s, %s, %s) ORDER BY reason"
         return [reason for (reason,) in driver(connection).execute(query, arguments)]
 
-    def check(
-        self, connection: Connection, python_groups: PythonGroups, since: str, remedy: str
-    ) -> None:
-        """Refuse to compute if new values would not match the old.
+    @contextmanager
+    def reading(
+        self,
+        database: Database,
+        python_groups: PythonGroups,
+        since: str,
+        remedy: str,
+        allow_stale: bool,
+    ) -> Iterator[ConsistentRead]:
+        """A read under the lineage's own sources or, with `allow_stale`, under those in force."""
+        with consistent_read(database) as read:
+            if not allow_stale:
+                remedy += ", or pass allow_stale (--allow-stale)."
+                pin = self.enter(read.connection, python_groups, since, remedy)
+                # The read's other connections need the same sources.
+                read.database = database.with_settings({snapshots.SETTING: pin})
+            yield read
 
-        The error reads "Since <since>, <what changed>. ... <remedy>, or pass allow_stale".
+    def enter(
+        self, connection: Connection, python_groups: PythonGroups, since: str, remedy: str
+    ) -> str:
+        """Put the lineage's own sources in force for the rest of the transaction.
+
+        If one is gone or a group has changed, the error is "Since <since>, <what changed>. ...
+        <remedy>". Returns the new value of the snapshot setting.
         """
+        if any(group["name"] in python_groups for group in self.groups):
+            # Python groups' samples are computed here, and may read the store.
+            parts = [since, remedy, json.dumps(self.groups), json.dumps(self.sources)]
+            driver(connection).execute("SELECT engine.pin_lineage(%s, %s, %s, %s)", parts)
         arguments = [since, remedy, *self._arguments(connection, python_groups, raising=True)]
-        driver(connection).execute("SELECT engine.check_lineage(%s, %s, %s, %s, %s)", arguments)
+        query = "SELECT engine.enter_lineage(%s, %s, %s, %s, %s)"
+        [(pin,)] = driver(connection).execute(query, arguments)
+        return str(pin)
+
+    def pinned(self, database: Database) -> Database:
+        """The database under the lineage's own sources, and those in force of other kinds.
+
+        If one of its own is gone, the database is returned as it is.
+        """
+        query = """
+            SELECT source_id FROM engine.lineage_sources(%s)
+            UNION ALL SELECT id FROM engine.sources() WHERE kind <> ALL(%s)
+        """
+        kinds = [kind for group in self.groups for kind in group["reads"]]
+        ids = [found for (found,) in database.fetch(query, [json.dumps(self.sources), kinds])]
+        return database if None in ids else snapshots.pinned(database, ids)
 
     def _arguments(
         self, connection: Connection, python_groups: PythonGroups, *, raising: bool

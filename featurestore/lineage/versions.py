@@ -39,6 +39,8 @@ def to_drop(
 ) -> tuple[str, dict[int, int], list[int]]:
     """The bare name, the ids of all its versions by number, and the numbers to drop."""
     found = find(connection, kind, name, version)
+    if version is None and name.endswith("@production"):
+        raise FeatureStoreError(f"Name the version to drop by its number, not as {name}.")
     name, version = split_name(name, version)
     query = text("SELECT version, id FROM engine.versions WHERE kind = :kind AND name = :name")
     ids = {row.version: row.id for row in connection.execute(query, {"kind": kind, "name": name})}

@@ -10,7 +10,10 @@ from featurestore.models.base import Base, BigIntegers, Count, Phrase, SmallInte
 if TYPE_CHECKING:
     from featurestore.models import Context, Pair, PhraseTranslation, PpdbRule, WordCounts
 
-__all__ = ["Analysis", "ContextCounts", "ContextVector", "EdgeLabel", "Posting", "Sentence", "Word"]
+__all__ = [
+    "Analysis", "ContextCounts", "ContextVector", "EdgeLabel", "Posting", "Sentence", "VectorState",
+    "Word",
+]  # fmt: skip
 
 
 class Word(Base):
@@ -115,12 +118,32 @@ class ContextCounts(Base):
     counts: Mapped[BigIntegers] = mapped_column(doc="Occurrences of each key.")
 
 
+class VectorState(Base):
+    """A set of corpora whose context vectors are stored."""
+
+    __tablename__ = "vector_states"
+
+    id: Mapped[int] = mapped_column(
+        primary_key=True, autoincrement=False, doc="The highest has the current corpora."
+    )
+    corpus_ids: Mapped[list[int]] = mapped_column(doc="Its rows of store.sources, ascending.")
+    total: Mapped[float] = mapped_column(doc="The sum of all its vectors' counts.")
+
+
 class ContextVector(Base):
-    """A word's contexts, summed over all corpora, without those below the cut-off."""
+    """A word's contexts, summed over a state's corpora, without those below the cut-off."""
 
     __tablename__ = "context_vectors"
+    # Finds the rows that may be deleted when a state is dropped.
+    __table_args__ = (Index(None, "until", postgresql_where="until < 2147483647"),)
 
     word_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="The word.")
+    until: Mapped[int] = mapped_column(
+        primary_key=True, doc="The first state that it no longer holds for. 2147483647 if current."
+    )
+    since: Mapped[int] = mapped_column(
+        primary_key=True, doc="The first row of store.vector_states that it holds for."
+    )
     total: Mapped[float] = mapped_column(doc="The sum of the counts.")
     squares: Mapped[float] = mapped_column(doc="The sum of the counts' squares.")
     keys: Mapped[BigIntegers] = mapped_column(doc="Ascending, as in store.contexts. Never empty.")

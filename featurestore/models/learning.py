@@ -12,7 +12,7 @@ from featurestore.models.training import SetVersion
 
 __all__ = [
     "Ablation", "ClassScore", "Confusion", "Embedding", "ModelVersion", "ModelWeight", "Prediction",
-    "SubsetScore",
+    "Promotion", "SubsetScore",
 ]  # fmt: skip
 
 
@@ -61,6 +61,26 @@ class ModelVersion(Base):
     scores: Mapped[list["ClassScore"]] = relationship(passive_deletes=True)
     confusions: Mapped[list["Confusion"]] = relationship(passive_deletes=True)
     ablations: Mapped[list["Ablation"]] = relationship(passive_deletes=True)
+
+
+class Promotion(Base):
+    """A model's promotion. NAME@production is the latest one that was not undone."""
+
+    __tablename__ = "promotions"
+
+    id: Mapped[int] = mapped_column(Identity(), primary_key=True, doc="In order of time.")
+    name: Mapped[str] = mapped_column(doc="The model's name.")
+    version: Mapped[int] = mapped_column(doc="The version that was promoted.")
+    model_id: Mapped[int | None] = mapped_column(
+        ForeignKey(ModelVersion.id, ondelete="SET NULL"),
+        doc="The row of store.models, or NULL once that has been dropped.",
+    )
+    promoted_at: Mapped[datetime] = mapped_column(server_default=func.now(), doc="When.")
+    promoted_by: Mapped[str] = mapped_column(
+        server_default=func.session_user(), doc="The role that did it."
+    )
+    undone_at: Mapped[datetime | None] = mapped_column(doc="When it was undone.")
+    undone_by: Mapped[str | None] = mapped_column(doc="The role that undid it.")
 
 
 def _model_key() -> Mapped[int]:

@@ -33,9 +33,7 @@ class Source(Base):
     __table_args__ = (Index(None, "name", unique=True, postgresql_where="retired_at IS NULL"),)
 
     id: Mapped[int] = mapped_column(Identity(), primary_key=True, doc="Never used twice.")
-    name: Mapped[str] = mapped_column(
-        doc="The name that commands know it by. NAME@ID once retired."
-    )
+    name: Mapped[str] = mapped_column(doc="Unique among the sources that are not retired.")
     kind: Mapped[str] = mapped_column(doc="What it holds, as in `featurestore load KIND`.")
     language: Mapped[str | None] = mapped_column(doc="The foreign language of translations.")
     derived: Mapped[bool] = mapped_column(
@@ -68,6 +66,11 @@ class Source(Base):
         order_by="SetVersion.id",
         viewonly=True,
     )
+
+    @property
+    def label(self) -> str:
+        """What commands know it by. A retired source may share its name, so it is NAME@ID."""
+        return f"{self.name}@{self.id}" if self.retired_at else self.name
 
 
 class SourceFile(Base):

@@ -12,14 +12,14 @@ from sqlalchemy.orm import Session, selectinload
 
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, InputError, excerpt
-from featurestore.models import Source
+from featurestore.models import Source, in_force
 from featurestore.readers.files import Reading, disk_size
 from featurestore.readers.folders import Found, listed
-from featurestore.sources import repeats
+from featurestore.sources import repeats, retiring
 from featurestore.sources.kinds import KINDS
 from featurestore.sources.names import check_name, name_after, unused_name
-from featurestore.sources.unloading import remove_source, source_named
-from featurestore.sources.upkeep import changing_sources
+from featurestore.sources.unloading import named, remove_source, source_named
+from featurestore.sources.upkeep import changing_sources, stamp
 
 # Called with the work done so far and the work in all.
 Progress: TypeAlias = Callable[[int, int], None]
@@ -110,9 +110,9 @@ def load_source(
         changing_sources(database) as connection,
         Session(connection, expire_on_commit=False) as session,
     ):
-        old = _to_replace(session, kind, options.replace)
-        query = select(Source).filter_by(kind=kind, language=language).order_by(Source.id)
-        loaded = session.scalars(query.options(selectinload(Source.files)))
+        old = source_to_replace(session, kind, options.replace)
+        query = select(Source).filter_by(kind=kind, language=language).where(in_force(Source.id))
+        loaded = session.scalars(query.order_by(Source.id).options(selectinload(Source.files)))
         others = [source for source in loaded if source is not old]
         holders = repeats.find_holders(others, given, whole)
         for checksum, holder in holders.items():
@@ -159,6 +159,7 @@ def load_source(
             reading.advance = _advancing(options.progress, sum(map(disk_size, to_read)))
         source.row_counts = write(Load(connection, source.id, to_read, reading, notes))
         session.flush()
+        notes += finish_change(connection, old)
         # The caller reads all of it after the session has closed.
         session.refresh(source)
         session.refresh(source, ["files"])
@@ -166,7 +167,16 @@ def load_source(
     return LoadResult(source, True, reading.skipped, first_skipped, notes, _read_as(reading), old)
 
 
-def _to_replace(session: Session, kind: str, name: str | None) -> Source | None:
+def finish_change(connection: Connection, old: Source | None) -> list[str]:
+    """End a load whose rows are written. The notes say if the source that it replaced is kept."""
+    retiring.tidy(connection)
+    stamp(connection)
+    if old and (needs := retiring.needs(connection)[old.id]):
+        return [f"The earlier {old.name} is kept as {old.name}@{old.id}, for {named(needs)}."]
+    return []
+
+
+def source_to_replace(session: Session, kind: str, name: str | None) -> Source | None:
     old = None if name is None else source_named(session, name)
     if old and old.kind != kind:
         raise FeatureStoreError(
@@ -178,7 +188,7 @@ def _to_replace(session: Session, kind: str, name: str | None) -> Source | None:
 def _choose_name(session: Session, asked: str | None, old: Source | None, default: str) -> str:
     if old and asked in (None, old.name):
         return old.name
-    taken = set(session.scalars(select(Source.name)))
+    taken = set(session.scalars(select(Source.name).where(in_force(Source.id))))
     if asked and asked in taken:
         raise FeatureStoreError(
             f"A source is already named {asked!r}, and its content is different. "

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from nltk import Tree
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, select
 
 from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, InputError, excerpt
-from featurestore.models import RuleCount, Source, TreebankTree
+from featurestore.models import RuleCount, Source, TreebankTree, in_force
 from featurestore.readers.corpus.treebank import find_treebank_files, read_trees
 from featurestore.readers.files import Paths
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
@@ -74,7 +74,11 @@ def stored_grammar(
 def _treebanks(connection: Connection, names: str | Iterable[str] | None) -> dict[int, object]:
     """The chosen treebanks by id, each with a key that no other store's treebank has."""
     query = select(Source.id, Source.name, Source.checksum, Source.loaded_at)
-    loaded = {row.name: row for row in connection.execute(query.filter_by(kind="treebank"))}
+    query = query.filter_by(kind="treebank").where(in_force(Source.id)).order_by(Source.id)
+    loaded: dict[str, Row[Any]] = {}
+    for row in connection.execute(query):
+        # A snapshot may hold two versions of one name.
+        loaded[f"{row.name}@{row.id}" if row.name in loaded else row.name] = row
     if not loaded:
         raise FeatureStoreError("No treebank is loaded. Run `featurestore load treebank PATH`.")
     chosen = [names] if isinstance(names, str) else list(names or loaded)

@@ -58,12 +58,15 @@ def table_query(database: Database, table: str) -> Query:
     return Query(f"SELECT * FROM {quoted}")
 
 
-def rules_query(condition: str) -> Query:
+def rules_query(
+    condition: str, source_ids: str = "(SELECT engine.source_ids())::integer[]"
+) -> Query:
     """The PPDB rules without nonterminals that meet an SQL condition on store.ppdb_rules."""
     # With its left-hand side as tags_x, a pair's ppdb_ columns are those of that very rule.
     return Query(
         "SELECT DISTINCT x, y, lhs AS tags_x FROM store.ppdb_rules "
-        f"WHERE x || ' ' || y !~ '\\[[^ ]+,[0-9]\\]' AND ({condition}\n) ORDER BY 1, 2, 3"
+        f"WHERE source_id = ANY({source_ids}) "
+        f"AND x || ' ' || y !~ '\\[[^ ]+,[0-9]\\]' AND ({condition}\n) ORDER BY 1, 2, 3"
     )
 
 

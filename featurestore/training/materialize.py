@@ -33,12 +33,13 @@ from featurestore.features.selection import (
     groups_without_data,
 )
 from featurestore.installation import definitions_checksum
-from featurestore.models import Source
+from featurestore.models import SetVersion, Source, in_force
 from featurestore.parallel.cluster import Scheduler, executor_for
 from featurestore.training import relations
 from featurestore.training.build import Build, builder, building
 from featurestore.training.inputs import GivenPairs
 from featurestore.training.publish import Draft, build_evidence, publish
+from featurestore.training.reuse import Reuse, plan_reuse
 from featurestore.training.splits import check_splits
 
 # A build of more rows than this is worth keeping after an interruption.
@@ -74,11 +75,13 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Running:
-    """Where to compute a set, and whether to carry on from a failed run. No value depends on it."""
+    """Where to compute a set, and what earlier work to use. No value depends on it."""
 
     scheduler: Scheduler = None
     replicas: str | Sequence[str] = ()
     resume: bool | None = None
+    # A version with the same rows, from which the groups that have not changed are copied.
+    earlier: SetVersion | None = None
 
 
 def materialize(
@@ -103,9 +106,13 @@ def materialize(
             with owner.begin():  # Check the name now, and not only after all the work.
                 relations.check_free(owner, name)
                 relations.plan_latest(owner, name, selection.columns)
-            used = select(Source.__table__).where(Source.kind.in_(selection.reads))
+            used = select(Source.__table__).where(
+                Source.kind.in_(selection.reads), in_force(Source.id)
+            )
             sources = read.connection.execute(used.order_by(Source.id)).all()
             lacking = groups_without_data(read.connection, selection.groups)
+            reuse = plan_reuse(read.connection, running.earlier, selection)
+            computed = reuse.computed(selection)
             size, fingerprint = chunk_size(len(pairs), read.width), None
             if _is_resumable(len(pairs), selection, running.resume):
                 # The next run may have other workers, and must cut the same chunks.
@@ -119,8 +126,8 @@ def materialize(
             done = sum(min(size, len(pairs) - start) for start in finished)
             notes = [f"Resumed after {done:,} rows of an interrupted run."] if done else []
             starts = [start for start in range(0, len(pairs), size) if start not in finished]
-            store = partial(_store_chunk, selection, build, read.ticket, bool(read.replicas))
-            with closing(map_chunks(read, selection, store, pairs, starts, size)) as stored:
+            store = partial(_store_chunk, selection, reuse, build, read.ticket, bool(read.replicas))
+            with closing(map_chunks(read, computed, store, pairs, starts, size)) as stored:
                 for rows in stored:
                     done += rows
                     if progress:
@@ -140,7 +147,8 @@ def materialize(
             selection=selection,
             sources=sources,
             row_count=len(pairs),
-            settings={"recipe": asdict(recipe), "input": given.description},
+            settings={"recipe": asdict(recipe), "input": given.description}
+            | ({"copied_groups": list(reuse.groups)} if reuse.groups else {}),
             summary=check_splits(pairs).to_dict(),
             notes=notes,
             evidence=evidence,
@@ -151,6 +159,7 @@ def materialize(
 
 def _store_chunk(
     selection: Selection,
+    reuse: Reuse,
     build: Build,
     primary: Ticket,
     on_replica: bool,
@@ -158,14 +167,16 @@ def _store_chunk(
     chunk: Chunk,
 ) -> int:
     """Compute a chunk into the build, and return its number of rows."""
+    values = reuse.values(selection)
     columns = sql.SQL(", ").join(
-        sql.SQL("{}::{}").format(sql.Identifier(name), sql.SQL(sql_type))
+        sql.SQL("({})::{}").format(values[name], sql.SQL(sql_type))
         for name, sql_type in relations.table_layout(selection.columns)[1:]
     )
-    rows = sql.SQL("SELECT place - 1 + {}, {} FROM ({}) AS f").format(
+    rows = sql.SQL("SELECT f.place - 1 + {}, {} FROM ({}) AS f {}").format(
         chunk.first_row,
         columns,
-        feature_query(selection, chunk.pairs, labelled=True),
+        feature_query(reuse.computed(selection), chunk.pairs, labelled=True),
+        reuse.join(chunk.first_row, len(chunk.pairs)),
     )
     if not on_replica:
         with build.unless_stored(connection):

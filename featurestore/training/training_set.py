@@ -93,10 +93,14 @@ class TrainingSet:
         }
 
     def stale_because(self) -> list[str]:
-        """How the sources and definitions that it depends on have changed. Empty if none has."""
+        """How the store's sources and definitions differ from its own. Empty if they do not."""
         with self._database.begin() as connection:
             self._check_exists(connection)
             return self._made_from.stale_because(connection, self._python_groups)
+
+    def pinned_database(self) -> Database:
+        """The database under the set's own sources, if the store still has them all."""
+        return self._made_from.pinned(self._database)
 
     def batches(self, split: str | None = None, sparse: bool = False) -> Iterator[pa.Table]:
         """The rows in order, as Arrow tables of bounded size.
@@ -136,20 +140,19 @@ class TrainingSet:
         """New pairs with exactly this set's columns, in its order.
 
         The result is a DataFrame of the dense columns or, with `sparse`, a matrix like that of
-        `to_sparse`. A store that has changed since is refused, unless you pass `allow_stale`.
+        `to_sparse`. It reads the set's own sources, and refuses if one is gone or a group was
+        redefined. With `allow_stale` it reads the store's sources instead, and checks nothing.
         """
         rows = self.compute(as_pair_table(pairs), sparse=sparse, allow_stale=allow_stale)
         return self._matrix(rows) if sparse else retrieval.to_frame(rows, like=pairs)
 
     def compute(self, pairs: pa.Table, *, sparse: bool, allow_stale: bool = False) -> pa.Table:
         """As `transform`, from Arrow to Arrow. Sparse features come as in `batches`."""
-        with consistent_read(self._database) as read:
+        since = f"{self.name}_v{self.version} was made"
+        with self._made_from.reading(
+            self._database, self._python_groups, since, "Refresh the set", allow_stale
+        ) as read:
             self._check_exists(read.connection)
-            if not allow_stale:
-                since = f"{self.name}_v{self.version} was made"
-                self._made_from.check(
-                    read.connection, self._python_groups, since, "Refresh the set"
-                )
             selection = self.recipe.selection(read.connection, self._python_groups)
             defined = {column.name: column for column in selection.columns}
             if lost := [name for name in self.columns if name not in defined]:
@@ -167,21 +170,30 @@ class TrainingSet:
         self,
         progress: Callable[[int, int], None] | None = None,
         *,
+        full: bool = False,
         scheduler: "Scheduler" = None,
         replicas: str | Sequence[str] = (),
         resume: bool | None = None,
     ) -> "TrainingSet":
         """The next version: the same pairs, splits and settings, on the store as it is now.
 
-        The keywords are those of `FeatureStore.materialize`.
+        Groups whose sources and definitions have not changed are copied, unless you pass `full`.
+        The other keywords are those of `FeatureStore.materialize`.
         """
         pairs = pa.concat_tables(self._read(relations.LEADING, None, False)).select(PAIR_COLUMNS)
         description = self.record.settings["input"] | {"refreshed_from": self.version}
         given = GivenPairs(pairs, retrieval.row_place, description)
-        running = Running(scheduler, replicas, resume)
-        set_id = materialize(
-            self._database, self._python_groups, self.name, given, self.recipe, progress, running
-        )
+        running = Running(scheduler, replicas, resume, earlier=None if full else self.record)
+        with self._reading_rows():
+            set_id = materialize(
+                self._database,
+                self._python_groups,
+                self.name,
+                given,
+                self.recipe,
+                progress,
+                running,
+            )
         return TrainingSet(self._database, self._python_groups, set_id)
 
     def compare(self, later: "TrainingSet") -> versions.Comparison:

@@ -1,7 +1,7 @@
 """The store's features as a scikit-learn transformer."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
-from sqlalchemy import Engine, make_url
+from sqlalchemy import Connection, Engine, make_url
 
 from featurestore.db.consistent_reads import ConsistentRead, consistent_read
 from featurestore.db.database import Database
@@ -47,6 +47,8 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     # The Python groups that came in a pickle, which holds no FeatureStore.
     _carried_groups: Mapping[str, Any] = {}
+    # Likewise the snapshot of a store that `FeatureStore.at` gave.
+    _carried_settings: Mapping[str, str] = {}
 
     def __init__(
         self,
@@ -70,7 +72,8 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the vocabulary, and note the sources and definitions that the values depend on."""
         pairs = as_pair_table(X).select(PAIR)
-        with self._open() as (read, selection):
+        with self._open() as database, consistent_read(database) as read:
+            selection = self._selection(read.connection)
             if self.sparse is False:
                 selection = selection.without_sparse()
             self.vocabulary_ = fit_vocabulary(read, selection, pairs, self.min_path_pairs)
@@ -79,15 +82,15 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Any) -> Any:
-        """One row for each pair. A store that has changed since `fit` is refused."""
+        """One row for each pair, from the sources that `fit` read.
+
+        It refuses if one is gone or a group was redefined. With `allow_stale` it reads the store's
+        sources instead, and checks nothing.
+        """
         check_is_fitted(self)
         pairs, vocabulary = as_pair_table(X), self._vocabulary_in_use()
-        with self._open() as (read, selection):
-            if isinstance(self.lineage_, dict):
-                self.lineage_ = _upgraded_lineage(self.lineage_, selection)
-            if not self.allow_stale:
-                since = "this transformer was fitted"
-                self.lineage_.check(read.connection, self._python_groups(), since, "Fit it again")
+        with self._open() as database, self._reading(database) as read:
+            selection = self._selection(read.connection)
             if lost := sorted(set(self.columns_) - set(selection.column_names)):
                 raise FeatureStoreError(f"The feature {lost[0]} is not computed now. Fit again.")
             selection = selection if vocabulary else selection.without_sparse()
@@ -113,15 +116,23 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return getattr(self.store, "python_groups", None) or self._carried_groups
 
     @contextmanager
-    def _open(self) -> Iterator[tuple[ConsistentRead, Selection]]:
-        with ExitStack() as stack:
-            database = getattr(self.store, "database", None)
-            if database is None:
-                database = Database(self.store)
-                stack.callback(database.close)
-            read = stack.enter_context(consistent_read(database))
-            wanted = self.groups, self.columns, self.min_context_count
-            yield read, choose(read.connection, self._python_groups(), *wanted)
+    def _open(self) -> Iterator[Database]:
+        if database := getattr(self.store, "database", None):
+            yield database
+        else:
+            with closing(Database(self.store)) as opened:
+                yield opened.with_settings(self._carried_settings)
+
+    def _reading(self, database: Database) -> AbstractContextManager[ConsistentRead]:
+        if isinstance(self.lineage_, dict):
+            with database.begin() as connection:
+                self.lineage_ = _upgraded_lineage(self.lineage_, self._selection(connection))
+        since, groups = "this transformer was fitted", self._python_groups()
+        return self.lineage_.reading(database, groups, since, "Fit it again", self.allow_stale)
+
+    def _selection(self, connection: Connection) -> Selection:
+        wanted = self.groups, self.columns, self.min_context_count
+        return choose(connection, self._python_groups(), *wanted)
 
     def __sklearn_clone__(self) -> Self:
         """An unfitted copy on the same store, whose connections cannot be copied."""
@@ -130,6 +141,7 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         twin: Self = BaseEstimator.__sklearn_clone__(detached)
         twin.store = self.store
         twin._carried_groups = dict(self._carried_groups)
+        twin._carried_settings = self._carried_settings
         return twin
 
     def __copy__(self) -> Self:
@@ -138,8 +150,13 @@ class PairFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        groups = self._python_groups()
-        return {**super().__getstate__(), "store": _Address(self.store), "_carried_groups": groups}
+        database = getattr(self.store, "database", None)
+        return {
+            **super().__getstate__(),
+            "store": _Address(self.store),
+            "_carried_groups": self._python_groups(),
+            "_carried_settings": database.settings if database else self._carried_settings,
+        }
 
 
 class _OutputProbe(TransformerMixin):  # type: ignore[misc]

@@ -1,24 +1,27 @@
 -- The linear model's scores, in SQL.
 
--- Refuses a model whose features would differ from those that it was trained on. Checking a user's
--- group reads tables and computes a sample, so a query over many pairs does it once: a setting
--- remembers the statement and the state of the database for which the model passed.
-CREATE OR REPLACE FUNCTION engine.check_model(model_id integer)
+-- As engine.enter_lineage, for a model. Checking a user's group reads tables and computes a sample,
+-- so a query over many pairs does it once: settings remember the result, and the statement and the
+-- state of the database that it holds for.
+CREATE OR REPLACE FUNCTION engine.enter_model(model_id integer)
 RETURNS void LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    setting text := 'featurestore.checked_model_' || model_id;
+    checked text := 'featurestore.checked_model_' || model_id;
+    pin text := 'featurestore.sources_of_model_' || model_id;
     state text := concat_ws(
         ' ', statement_timestamp(), pg_current_snapshot(), pg_current_xact_id_if_assigned()
     );
 BEGIN
-    IF current_setting(setting, true) IS DISTINCT FROM state THEN
-        PERFORM engine.check_lineage(
-            format('%s_v%s was trained', m.name, m.version), 'Refresh its set and train again',
+    IF current_setting(checked, true) IS DISTINCT FROM state THEN
+        PERFORM set_config(pin, engine.enter_lineage(
+            format('%s_v%s was trained', m.name, m.version),
+            'Refresh its set and train again, or pass allow_stale (--allow-stale).',
             m.groups, m.sources
-        )
+        ), true)
         FROM store.models AS m WHERE m.id = model_id;
-        PERFORM set_config(setting, state, true);
+        PERFORM set_config(checked, state, true);
     END IF;
+    PERFORM set_config('featurestore.snapshot', current_setting(pin), true);
 END
 $$;
 
@@ -47,6 +50,7 @@ RETURNS TABLE (label text, probability double precision, score double precision)
 LANGUAGE plpgsql STABLE ROWS 5 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     chosen integer := engine.version_id('model', model);
+    callers_snapshot text := coalesce(current_setting('featurestore.snapshot', true), '');
     labels text[];
     intercepts double precision[];
 BEGIN
@@ -59,10 +63,7 @@ BEGIN
         );
     END IF;
     IF allow_stale IS NOT TRUE THEN
-        PERFORM engine.check_model(chosen);
-    END IF;
-    IF x IS NULL OR y IS NULL THEN
-        RETURN;
+        PERFORM engine.enter_model(chosen);
     END IF;
     RETURN QUERY
         WITH terms AS MATERIALIZED (
@@ -76,12 +77,14 @@ BEGIN
             SELECT n, intercepts[n] + (
                 SELECT coalesce(sum(t.value * t.weights[n]), 0) FROM terms AS t
             ) AS z
-            FROM generate_subscripts(labels, 1) AS n
+            FROM generate_subscripts(labels, 1) AS n WHERE x IS NOT NULL AND y IS NOT NULL
         ),
         -- PostgreSQL's exp raises an error where it would underflow.
         odds AS (SELECT n, z, exp(greatest(z - max(z) OVER (), -700)) AS e FROM scores)
         SELECT labels[n], e / sum(e) OVER (), z FROM odds ORDER BY z DESC, n;
+    PERFORM set_config('featurestore.snapshot', callers_snapshot, true);
 END
 $$;
 COMMENT ON FUNCTION features.classify(text, text, text, text, text, boolean) IS
-'A linear model''s probability and score for each label, likeliest first.';
+'A linear model''s probability and score for each label, likeliest first. It reads the model''s own
+sources or, with allow_stale, those in force.';

@@ -38,7 +38,7 @@ SELECT
         )
     END AS sentences,
     CASE
-        WHEN engine.may_split(known.word)
+        WHEN engine.may_split(known.word) OR (SELECT engine.vector_state()) IS NULL
             THEN (SELECT v.size FROM engine.distributional_side(known.word, {{ cut_off }}) AS v)
         ELSE coalesce((
             SELECT cardinality(v.keys) FROM engine.corpus_context_vectors() AS v
@@ -50,12 +50,19 @@ FROM (
         w.word,
         w.id
     FROM store.words AS w
+    WHERE EXISTS (SELECT 1 FROM engine.corpus_postings() AS p WHERE p.word_id = w.id)
     UNION ALL
     SELECT DISTINCT
         f.word,
         NULL::integer AS id
     FROM store.frequencies AS f
-    WHERE NOT EXISTS (SELECT 1 FROM store.words AS w WHERE w.word = f.word)
+    WHERE
+        {{ generate.in_force("f.source_id") }}
+        AND NOT EXISTS (
+            SELECT 1 FROM store.words AS w
+            INNER JOIN engine.corpus_postings() AS p ON w.id = p.word_id
+            WHERE w.word = f.word
+        )
 ) AS known;
 CALL engine.describe(
     'features.words',
@@ -110,7 +117,8 @@ CROSS JOIN
             unnest(split.keys) AS key,
             unnest(split.counts) AS count
     ) AS c
-CROSS JOIN LATERAL engine.context_parts(c.key) AS parts;
+CROSS JOIN LATERAL engine.context_parts(c.key) AS parts
+WHERE EXISTS (SELECT 1 FROM engine.corpus_postings() AS p WHERE p.word_id = w.id);
 CALL engine.describe(
     'features.contexts',
     'Each word''s dependency contexts, over all corpora. Filter on word, which has the index.',
@@ -152,6 +160,7 @@ SELECT
     sum(t.count)::bigint AS count,
     max(t.p_foreign) AS probability
 FROM store.translations AS t
+WHERE {{ generate.in_force("t.source_id") }}
 GROUP BY t.phrase, t.language, t.translation;
 CALL engine.describe(
     'features.translations', 'Each translation of an English phrase, once for all sources.',
@@ -172,7 +181,7 @@ SELECT
     r.entailment,
     s.name AS source
 FROM store.ppdb_rules AS r
-INNER JOIN store.sources AS s ON r.source_id = s.id;
+INNER JOIN engine.sources() AS s ON r.source_id = s.id;
 CALL engine.describe(
     'features.paraphrases', 'Each paraphrase rule of each source. store.ppdb_rules has more.',
     'phrase: The phrase that the rule rewrites, in normal form.',
@@ -206,6 +215,7 @@ BEGIN ATOMIC
         s.definition
     FROM engine.senses(phrase) AS own
     INNER JOIN store.synsets AS s ON own.synset_id = s.id
+    WHERE {{ generate.in_force("s.source_id") }}
     ORDER BY own.sense;
 END;
 COMMENT ON FUNCTION features.senses(text) IS
@@ -231,7 +241,7 @@ BEGIN ATOMIC
             above.steps + 1
         FROM above
         INNER JOIN store.wordnet_pointers AS p ON above.target_id = p.synset_id
-        WHERE p.pointer = 'hypernym' AND above.steps < 40
+        WHERE p.pointer = 'hypernym' AND above.steps < 40 AND {{ generate.in_force("p.source_id") }}
     ),
 
     links (sense, relation, steps, target_id, target_lemma) AS (
@@ -252,7 +262,7 @@ BEGIN ATOMIC
             p.target_lemma
         FROM own
         INNER JOIN store.wordnet_pointers AS p ON own.synset_id = p.synset_id
-        WHERE p.pointer <> 'hypernym'
+        WHERE p.pointer <> 'hypernym' AND {{ generate.in_force("p.source_id") }}
         UNION
         SELECT
             own.sense,
@@ -262,13 +272,13 @@ BEGIN ATOMIC
             NULL
         FROM own
         INNER JOIN store.wordnet_pointers AS p ON own.synset_id = p.target_id
-        WHERE p.pointer = 'hypernym'
+        WHERE p.pointer = 'hypernym' AND {{ generate.in_force("p.source_id") }}
     )
 
     SELECT
         (
             SELECT s.name FROM own INNER JOIN store.synsets AS s ON own.synset_id = s.id
-            WHERE own.sense = links.sense
+            WHERE own.sense = links.sense AND {{ generate.in_force("s.source_id") }}
         ) AS synset,
         links.relation,
         links.steps,
@@ -282,7 +292,7 @@ BEGIN ATOMIC
                 coalesce(links.target_lemma, lemma.word) AS word
             FROM store.synsets AS s
             CROSS JOIN LATERAL unnest(s.lemmas) AS lemma (word)
-            WHERE s.id = links.target_id
+            WHERE s.id = links.target_id AND {{ generate.in_force("s.source_id") }}
         ) AS found
     WHERE links.steps > 0 OR found.word <> engine.phrase(phrase)
     ORDER BY links.sense, links.steps, links.relation, found.synset, found.word COLLATE "C";

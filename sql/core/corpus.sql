@@ -1,15 +1,45 @@
--- The corpus tables. Features read them only through these functions, which the planner inlines.
+-- The corpus tables, with only the rows of the corpora in force. The planner inlines these.
+-- A sentence whose id came from engine.corpus_postings can be read from store.sentences directly.
 
 CREATE OR REPLACE FUNCTION engine.corpora()
 RETURNS TABLE (source_id integer) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT s.id AS source_id FROM store.sources AS s WHERE s.kind = 'corpus';
+    SELECT unnest(engine.source_ids('corpus')) AS source_id;
 END;
 
-{% for table in ("sentences", "postings", "contexts", "context_vectors") %}
+{% for table in ("sentences", "postings", "contexts") %}
     CREATE OR REPLACE FUNCTION engine.corpus_{{ table }}()
     RETURNS SETOF store.{{ table }} LANGUAGE sql STABLE PARALLEL SAFE
     BEGIN ATOMIC
-        SELECT * FROM store.{{ table }};
+        SELECT * FROM store.{{ table }} AS t WHERE {{ generate.in_force("t.source_id") }};
     END;
 {% endfor %}
+
+-- PL/pgSQL finds names on the caller's search_path, where intarray's sort may not be.
+CREATE OR REPLACE FUNCTION engine.ascending(ids integer[])
+RETURNS integer[] LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN sort(ids);
+
+-- The row of store.vector_states that sums the corpora in force. NULL if their sums are not
+-- stored, and must be computed from store.contexts. Rows that are still current end at the
+-- largest integer, so the number before it finds them without a query.
+CREATE OR REPLACE FUNCTION engine.vector_state()
+RETURNS integer LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1 AS $$
+DECLARE
+    corpora integer[];
+BEGIN
+    IF coalesce(current_setting('featurestore.snapshot', true), '') = '' THEN
+        RETURN 2147483646;
+    END IF;
+    corpora := engine.ascending(engine.source_ids('corpus'));
+    RETURN (SELECT s.id FROM store.vector_states AS s WHERE s.corpus_ids = corpora LIMIT 1);
+END
+$$;
+
+-- The stored vectors of the corpora in force. There are none if engine.vector_state is NULL.
+CREATE OR REPLACE FUNCTION engine.corpus_context_vectors()
+RETURNS SETOF store.context_vectors LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT * FROM store.context_vectors AS v
+    WHERE v.until > (SELECT engine.vector_state()) AND v.since <= (SELECT engine.vector_state());
+END;

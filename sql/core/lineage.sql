@@ -19,7 +19,8 @@ SELECT
     version
 FROM store.models;
 
--- The set or model that a name means: bless_v2 is that version, and bless is the latest.
+-- The set or model that a name means: bless_v2 is that version, bless is the latest, and
+-- bless@production is the promoted model.
 CREATE OR REPLACE FUNCTION engine.version_id(wanted_kind text, wanted text)
 RETURNS integer LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
@@ -28,6 +29,21 @@ DECLARE
     found_id integer;
     known text;
 BEGIN
+    IF wanted_kind = 'model' AND wanted ~ '.@production$' THEN
+        base := left(wanted, -length('@production'));
+        SELECT p.model_id INTO found_id FROM engine.production AS p WHERE p.name = base;
+        IF FOUND THEN
+            RETURN found_id;
+        END IF;
+        SELECT v.name || '_v' || v.version INTO known FROM store.models AS v
+        WHERE v.name = base ORDER BY v.version DESC LIMIT 1;
+        IF FOUND THEN
+            RAISE no_data_found USING MESSAGE = format(
+                'No version of %s is promoted. To promote the latest, run: '
+                'featurestore models promote %s', base, known
+            );
+        END IF;
+    END IF;
     SELECT v.id INTO found_id FROM engine.versions AS v
     WHERE v.kind = wanted_kind AND v.name = base
       AND (numbered IS NULL OR v.version = numbered[2]::integer)
@@ -63,7 +79,32 @@ BEGIN
 END
 $$;
 
--- How the store differs from a lineage. `change` is loaded, unloaded, redefined or removed.
+-- Sources compare by content, so unloading one and loading it again changes nothing.
+{% set same_content %}
+    used.kind = held.kind AND used.checksum = held.checksum
+    AND used.language IS NOT DISTINCT FROM held.language
+    AND (used.settings IS NULL OR used.settings = held.settings)
+{% endset %}
+
+-- The row of store.sources that holds each source of a lineage, or NULL if it is gone.
+CREATE OR REPLACE FUNCTION engine.lineage_sources(sources jsonb)
+RETURNS TABLE (name text, kind text, source_id integer) LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT
+        used.name,
+        used.kind,
+        (
+            SELECT held.id FROM store.sources AS held
+            WHERE {{ same_content }}
+            ORDER BY held.retired_at DESC NULLS FIRST
+            LIMIT 1
+        ) AS source_id
+    FROM jsonb_to_recordset(sources)
+        AS used (name text, kind text, language text, checksum text, settings jsonb);
+END;
+
+-- How the sources in force and the groups differ from a lineage. `change` is loaded, unloaded,
+-- replaced, redefined or removed.
 -- `python` gives, by name, the version and the sample's values of the caller's Python groups.
 CREATE OR REPLACE FUNCTION engine.changes(groups jsonb, sources jsonb, python jsonb DEFAULT NULL)
 RETURNS TABLE (change text, reason text) LANGUAGE plpgsql STABLE ROWS 2
@@ -74,20 +115,21 @@ BEGIN
         SELECT * FROM jsonb_to_recordset(groups)
             AS g (name text, version text, reads text[], evidence jsonb)
     ),
-    -- Sources compare by content, so unloading one and loading it again changes nothing.
-    source_changes AS MATERIALIZED (
-        SELECT coalesce(used.kind, loaded.kind) AS kind, coalesce(used.name, loaded.name) AS name,
+    differing AS MATERIALIZED (
+        SELECT coalesce(used.kind, held.kind) AS kind, coalesce(used.name, held.name) AS name,
                CASE WHEN used.name IS NULL THEN 'loaded' ELSE 'unloaded' END AS what
         FROM jsonb_to_recordset(sources)
             AS used (name text, kind text, language text, checksum text, settings jsonb)
         FULL JOIN (
-            SELECT * FROM store.sources AS s
+            SELECT * FROM engine.sources() AS s
             WHERE s.kind IN (SELECT unnest(g.reads) FROM used_groups AS g)
-        ) AS loaded
-            ON used.kind = loaded.kind AND used.checksum = loaded.checksum
-            AND used.language IS NOT DISTINCT FROM loaded.language
-            AND (used.settings IS NULL OR used.settings = loaded.settings)
-        WHERE used.name IS NULL OR loaded.name IS NULL
+        ) AS held ON {{ same_content }}
+        WHERE used.name IS NULL OR held.name IS NULL
+    ),
+    source_changes AS MATERIALIZED (
+        SELECT d.kind, d.name,
+               CASE WHEN min(d.what) = max(d.what) THEN min(d.what) ELSE 'replaced' END AS what
+        FROM differing AS d GROUP BY d.kind, d.name
     ),
     group_changes AS MATERIALIZED (
         SELECT used.name, CASE
@@ -119,13 +161,48 @@ BEGIN
 END
 $$;
 
--- The one place that decides which changes stop a set, a model or a transformer from computing.
--- `since` is such as "bless_v2 was trained", and `remedy` such as "Refresh the set".
-CREATE OR REPLACE FUNCTION engine.check_lineage(
+-- Puts a lineage's own sources in force until the transaction ends, beside the current sources of
+-- the kinds that it does not read. Returns the new value of featurestore.snapshot, which is '' if
+-- these are the current sources. `since` is such as "bless_v2 was trained", and `remedy` a sentence.
+CREATE OR REPLACE FUNCTION engine.pin_lineage(since text, remedy text, groups jsonb, sources jsonb)
+RETURNS text LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    kinds text[] := ARRAY(SELECT jsonb_path_query(groups, '$[*].reads[*]') #>> '{}');
+    own integer[];
+    gone text;
+    pin text;
+BEGIN
+    SELECT
+        coalesce(array_agg(o.source_id), '{}'),
+        string_agg(format('the %s source "%s" was unloaded', o.kind, o.name), ', and ')
+            FILTER (WHERE o.source_id IS NULL)
+    INTO own, gone
+    FROM engine.lineage_sources(sources) AS o;
+    IF gone IS NOT NULL THEN
+        RAISE USING MESSAGE = format(
+            'Since %s, %s. New values would not match it. %s', since, gone, remedy
+        );
+    END IF;
+    SELECT CASE WHEN bool_or(s.wanted <> s.is_current)
+        THEN coalesce(array_agg(s.id) FILTER (WHERE s.wanted), '{}')::text ELSE '' END
+    INTO pin
+    FROM (
+        SELECT id, retired_at IS NULL AS is_current,
+               id = ANY(own) OR (retired_at IS NULL AND kind <> ALL(kinds)) AS wanted
+        FROM store.sources
+    ) AS s;
+    RETURN set_config('featurestore.snapshot', pin, true);
+END
+$$;
+
+-- The one place that decides what stops a set, a model or a transformer from computing: a source
+-- that is gone, or a group that has changed. Otherwise it is as engine.pin_lineage.
+CREATE OR REPLACE FUNCTION engine.enter_lineage(
     since text, remedy text, groups jsonb, sources jsonb, python jsonb DEFAULT NULL
 )
-RETURNS void LANGUAGE plpgsql STABLE AS $$
+RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    pin text := engine.pin_lineage(since, remedy, groups, sources);
     reasons text := (
         SELECT string_agg(c.reason, ', and ' ORDER BY c.reason)
         FROM engine.changes(groups, sources, python) AS c
@@ -133,10 +210,10 @@ DECLARE
 BEGIN
     IF reasons IS NOT NULL THEN
         RAISE USING MESSAGE = format(
-            'Since %s, %s. New values would not match it. %s, or pass allow_stale (--allow-stale).',
-            since, reasons, remedy
+            'Since %s, %s. New values would not match it. %s', since, reasons, remedy
         );
     END IF;
+    RETURN pin;
 END
 $$;
 

@@ -97,7 +97,7 @@ BEGIN
             s.word_ids[opening.place:opening.place + last_piece - 1] AS ahead,
             1 AS size,
             stops[opening.step] AS piece
-        FROM engine.corpus_sentences() AS s
+        FROM store.sentences AS s
         CROSS JOIN LATERAL (
             SELECT n.step, unnest(array_positions(s.word_ids, first_tokens[n.step])) AS place
             FROM (SELECT generate_subscripts(first_tokens, 1) AS step) AS n
@@ -147,7 +147,7 @@ BEGIN
         IF candidates = '{}' THEN
             RETURN;
         ELSIF EXISTS (
-            SELECT FROM engine.corpus_sentences() AS s
+            SELECT FROM store.sentences AS s
             CROSS JOIN LATERAL engine.starts(s.word_ids, lattice.token_ids)
             WHERE s.id = ANY(candidates)
         ) THEN

@@ -25,7 +25,7 @@ BEGIN ATOMIC
                     s.word_ids[walk.inside[3]]
                 ]
         END AS route
-    FROM engine.corpus_sentences() AS s
+    FROM store.sentences AS s
     CROSS JOIN LATERAL engine.starts(s.word_ids, x_words) AS a
     CROSS JOIN LATERAL engine.starts(s.word_ids, y_words) AS b
     CROSS JOIN LATERAL (SELECT generate_series(a.start, a.start + icount(x_words) - 1) AS i) AS x

@@ -19,8 +19,11 @@ RETURNS TABLE (frequency numeric) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT coalesce(
         CASE
-            WHEN EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'frequencies')
-                THEN (SELECT sum(f.count) FROM store.frequencies AS f WHERE f.word = form)
+            WHEN {{ generate.has_source("frequencies") }}
+                THEN (
+                    SELECT sum(f.count) FROM store.frequencies AS f
+                    WHERE f.word = form AND {{ generate.in_force("f.source_id") }}
+                )
             ELSE (SELECT c.occurrences FROM engine.corpus_count(form) AS c)
         END,
         0

@@ -7,7 +7,8 @@
 -- part, or is dropped, has a count of 0 in the first.
 {% set cut_off = generate.min_context_count %}
 
--- A token's contexts that occur at least min_count times. Those for the default cut-off are stored.
+-- A token's contexts that occur at least min_count times. Those for the default cut-off are stored,
+-- unless nothing has kept the sums of the corpora in force.
 CREATE OR REPLACE FUNCTION engine.contexts(word integer, min_count integer)
 RETURNS TABLE (key bigint, count bigint) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
@@ -25,12 +26,38 @@ BEGIN ATOMIC
             unnest(c.keys) AS key,
             unnest(c.counts) AS count
         FROM engine.corpus_contexts() AS c
-        WHERE c.word_id = word AND min_count <> {{ cut_off }}
+        WHERE
+            c.word_id = word
+            AND (min_count <> {{ cut_off }} OR (SELECT engine.vector_state()) IS NULL)
     ) AS seen
     -- The second term only spreads the hash: see engine.summed_vector.
     GROUP BY seen.key, seen.key >> 32
     HAVING sum(seen.count) >= min_count;
 END;
+
+-- The sum of a token's vector, where that is not stored. NULL if it has no contexts.
+CREATE OR REPLACE FUNCTION engine.summed_total(word integer)
+RETURNS double precision LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10
+SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+BEGIN
+    RETURN (SELECT sum(c.count) FROM engine.contexts(word, {{ cut_off }}) AS c);
+END
+$$;
+
+-- The sum of all vectors of the corpora in force.
+CREATE OR REPLACE FUNCTION engine.grand_total()
+RETURNS double precision LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+DECLARE
+    state integer := engine.vector_state();
+BEGIN
+    IF state IS NULL THEN
+        RETURN (SELECT sum(engine.summed_total(w.id)) FROM store.words AS w);
+    END IF;
+    RETURN (
+        SELECT s.total FROM store.vector_states AS s WHERE s.id <= state ORDER BY s.id DESC LIMIT 1
+    );
+END
+$$;
 
 -- The contexts of a word that some corpus splits, and the tokens that it is split into; or NULLs.
 -- A split occurrence counts as one node: it has the edges between its tokens and the other tokens.
@@ -53,7 +80,7 @@ BEGIN
             1 AS count
         FROM occurrences AS o
         CROSS JOIN LATERAL (
-            SELECT * FROM engine.corpus_sentences() AS found
+            SELECT * FROM store.sentences AS found
             WHERE found.id = o.sentence_id
             LIMIT ALL
         ) AS s
@@ -114,6 +141,8 @@ DECLARE
     base record;
     zeroed integer [];
     dropped integer;
+    -- The state whose stored vectors to read. NULL if they must be summed.
+    state integer := CASE WHEN min_count = {{ cut_off }} THEN engine.vector_state() END;
 BEGIN
     FOR n IN 1..cardinality(typed) LOOP
         CONTINUE WHEN typed[n] = ANY(typed[:n - 1]);
@@ -134,14 +163,14 @@ BEGIN
         v.word_id, v.total, v.squares,
         v.keys || '{}'::bigint [] AS keys, v.counts || '{}'::bigint [] AS counts
     INTO base
-    FROM engine.corpus_context_vectors() AS v
+    FROM store.context_vectors AS v
     -- Past 2^53, subtracting from the stored sums would not be exact.
-    WHERE v.word_id = ANY(own) AND min_count = {{ cut_off }} AND v.squares < 2 ^ 53
+    WHERE v.word_id = ANY(own) AND v.until > state AND v.since <= state AND v.squares < 2 ^ 53
     ORDER BY v.total DESC
     LIMIT 1;
 
     others := array_remove(own, base.word_id);
-    IF min_count <> {{ cut_off }} THEN
+    IF state IS NULL THEN
         SELECT extra_keys || array_agg(c.key), extra_counts || array_agg(c.count)
         INTO extra_keys, extra_counts
         FROM unnest(others) AS w (id)
@@ -170,8 +199,8 @@ BEGIN
                 SELECT unnest(part.keys) AS key, unnest(part.counts) AS count
                 FROM (
                     SELECT v.keys, v.counts
-                    FROM engine.corpus_context_vectors() AS v
-                    WHERE v.word_id = ANY(others) AND min_count = {{ cut_off }}
+                    FROM store.context_vectors AS v
+                    WHERE v.word_id = ANY(others) AND v.until > state AND v.since <= state
                     UNION ALL
                     SELECT extra_keys, extra_counts
                 ) AS part
@@ -232,7 +261,9 @@ BEGIN ATOMIC
         UNION ALL
         SELECT summed.*
         FROM engine.summed_vector(stand_in, min_count) AS summed
-        WHERE NOT engine.is_one_token(stand_in) OR min_count <> {{ cut_off }}
+        WHERE
+            NOT engine.is_one_token(stand_in) OR min_count <> {{ cut_off }}
+            OR (SELECT engine.vector_state()) IS NULL
         LIMIT 1
     ) AS v ON TRUE
     LIMIT ALL;

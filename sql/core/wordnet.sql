@@ -1,10 +1,10 @@
 -- Looking a phrase up in the stored WordNet, and unpacking what the loader stored for it.
 
--- The loaded WordNet, if there is one.
+-- The WordNet in force, if there is one.
 CREATE OR REPLACE FUNCTION engine.wordnet_source()
 RETURNS TABLE (source_id integer) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT s.id AS source_id FROM store.sources AS s WHERE s.kind = 'wordnet';
+    SELECT unnest(engine.source_ids('wordnet')) AS source_id;
 END;
 
 -- The entry of a phrase in normal form, or no row. Every look-up in WordNet starts here.
@@ -24,7 +24,7 @@ BEGIN ATOMIC
         e.y_keys
     FROM store.wordnet_terms AS t
     INNER JOIN store.wordnet_entries AS e ON t.entry_id = e.id AND t.source_id = e.source_id
-    WHERE t.term = replace(phrase, ' ', '_')
+    WHERE t.term = replace(phrase, ' ', '_') AND {{ generate.in_force("t.source_id") }}
     LIMIT 1;
 END;
 

@@ -16,10 +16,17 @@ BEGIN ATOMIC
     FROM (
         SELECT
             own.key,
-            round(1e6 * ln(own.count * grand_total / own.total / greatest(own.count, (
-                SELECT other.total FROM engine.corpus_context_vectors() AS other
-                WHERE other.word_id = (own.key >> 32)::integer
-            )))) AS weight
+            round(1e6 * ln(own.count * grand_total / own.total / greatest(
+                own.count,
+                CASE
+                    WHEN (SELECT engine.vector_state()) IS NULL
+                        THEN engine.summed_total((own.key >> 32)::integer)
+                    ELSE (
+                        SELECT other.total FROM engine.corpus_context_vectors() AS other
+                        WHERE other.word_id = (own.key >> 32)::integer
+                    )
+                END
+            ))) AS weight
         FROM (
             SELECT
                 v.total,
@@ -45,9 +52,7 @@ BEGIN ATOMIC
         WHERE EXISTS (SELECT 1 FROM engine.corpora())
     ),
 
-    everything AS MATERIALIZED (
-        SELECT sum(v.total) AS total FROM engine.corpus_context_vectors() AS v
-    ),
+    everything AS MATERIALIZED (SELECT engine.grand_total() AS total),
 
     words AS MATERIALIZED (
         SELECT

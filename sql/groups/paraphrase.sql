@@ -17,7 +17,7 @@ BEGIN ATOMIC
                     r.fingerprint,
                     {{ generate.rule_features("r") }}
                 FROM store.ppdb_rules AS r
-                WHERE r.x = phrase_x AND r.y = phrase_y
+                WHERE r.x = phrase_x AND r.y = phrase_y AND {{ generate.in_force("r.source_id") }}
                 ORDER BY
                     r.derived ASC,
                     r.lhs = tags_x DESC,
@@ -32,7 +32,7 @@ BEGIN ATOMIC
                 EXISTS (SELECT 1 FROM store.ppdb_rules AS r WHERE r.x = phrase_x AND r.y = phrase_y)
             LIMIT ALL
         ) AS best ON TRUE
-        WHERE EXISTS (SELECT 1 FROM store.sources AS s WHERE s.kind = 'ppdb')
+        WHERE {{ generate.has_source("ppdb") }}
     ) AS paraphrase
     LIMIT ALL;
 END;

@@ -6,7 +6,7 @@ RETURNS TABLE (digests integer[]) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT uniq(sort(array_agg(hashtext(t.translation)))) AS digests
     FROM store.translations AS t
-    WHERE t.phrase = english;
+    WHERE t.phrase = english AND {{ generate.in_force("t.source_id") }};
 END;
 
 {% set findings -%}
@@ -49,7 +49,7 @@ BEGIN ATOMIC
             FROM (
                 SELECT t.language, bool_or(t.phrase = x) AS of_x, bool_or(t.phrase = y) AS of_y
                 FROM store.translations AS t
-                WHERE t.phrase IN (x, y)
+                WHERE t.phrase IN (x, y) AND {{ generate.in_force("t.source_id") }}
                 GROUP BY t.translation, rollup (t.language)
             ) AS strings
             GROUP BY strings.language
@@ -84,7 +84,7 @@ BEGIN ATOMIC
         SELECT
             (
                 SELECT count(DISTINCT s.language)::integer
-                FROM store.sources AS s
+                FROM engine.sources() AS s
                 WHERE s.kind = 'translations'
             ) AS languages
         LIMIT ALL

@@ -148,6 +148,7 @@ def pivot(
         int, typer.Option(help="Leave out phrase pairs seen fewer times in bitext.")
     ] = 1,
     max_words: Annotated[int, typer.Option(help="Leave out longer English phrases.")] = 7,
+    replace: Replace = None,
 ) -> None:
     """Derive paraphrase rules from the loaded translations, by bilingual pivoting."""
     store = open_store(context)
@@ -160,6 +161,7 @@ def pivot(
             min_probability=min_probability,
             min_count=min_count,
             max_words=max_words,
+            replace=replace,
         )
     report_load(result)
 

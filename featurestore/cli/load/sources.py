@@ -30,6 +30,8 @@ _LISTED = (
     "checksum",
     "settings",
     "loaded_at",
+    "retired_at",
+    "id",
 )
 
 
@@ -95,13 +97,21 @@ def sources(
         bool, typer.Option("--json", help="Print JSON, with files, settings and whole checksums.")
     ] = False,
 ) -> None:
-    """List what is loaded: each source's kind, size, licence and checksum."""
-    loaded = open_store(context).sources()
+    """List what is loaded: each source's kind, size, licence and checksum.
+
+    Retired sources follow, with the snapshots, models and sets that they are kept for.
+    """
+    from featurestore.sources.unloading import named
+
+    store = open_store(context)
+    loaded, needs = store.sources(), store.source_needs()
+    kept = [] if store.snapshot else [s for s in store.sources(retired=True) if s.retired_at]
     if as_json:
         records = [
             {key: getattr(source, key) for key in _LISTED}
             | {"files": sorted(file.name for file in source.files)}
-            for source in loaded
+            | {"needed_by": [need._asdict() for need in needs[source.id]]}
+            for source in (*loaded, *kept)
         ]
         say(json.dumps(records, indent=2, default=str))
     elif not loaded:
@@ -123,14 +133,28 @@ def sources(
                 for source in loaded
             ],
         )
+    if kept and not as_json:
+        rows = [
+            (
+                *(source.label, source.kind, format_counts(source.row_counts)),
+                *(f"{source.retired_at:%Y-%m-%d}", named(needs[source.id])),
+            )
+            for source in kept
+        ]
+        say()
+        print_table(["name", "kind", "size", "retired", "kept for"], rows, "Retired")
 
 
 @app.command()
 def unload(
-    context: typer.Context, name: Annotated[str, typer.Argument(help="The source's name.")]
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="The source's name. NAME@ID for a retired one.")],
+    force: Annotated[
+        bool, typer.Option("--force", help="Even if a snapshot or a promoted model needs it.")
+    ] = False,
 ) -> None:
-    """Remove a source, as if it had never been loaded. Training sets keep their values."""
-    result = open_store(context).unload(name)
+    """Delete a source, as if it had never been loaded. Training sets keep their values."""
+    result = open_store(context).unload(name, force=force)
     say(f"Unloaded {name} ({result.source.kind}): {format_counts(result.source.row_counts)}.")
     for message in result.notes:
         note(message)

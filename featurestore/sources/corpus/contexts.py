@@ -1,7 +1,7 @@
 """Dependency contexts, as sparse matrices with a row for each word and a column for each key.
 
 store.contexts keeps each run's raw counts. store.context_vectors keeps their thresholded sums,
-and is patched, not rebuilt, when a corpus comes or goes.
+and is patched, not rebuilt, when a corpus comes or goes. states.py says which sums are kept.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,7 @@ from featurestore.db.binary_copy import array_length, copy_binary, decode_arrays
 from featurestore.db.driver import driver
 from featurestore.parallel.workers import in_groups
 from featurestore.readers.corpus.parses import Integers
+from featurestore.sources.corpus import states
 from featurestore.text import MIN_CONTEXT_COUNT
 
 # Contexts that are held in memory at a time, at about 100 bytes each.
@@ -37,13 +38,14 @@ _OWN = """
     SELECT word, array_send(keys), array_send(counts)
     FROM unnest(%(words)b::integer[]) AS word CROSS JOIN LATERAL (
         SELECT keys, counts FROM store.contexts
-        WHERE word_id = word AND source_id = %(source)s OFFSET 0
+        WHERE word_id = word AND source_id = ANY(%(sources)b::integer[]) OFFSET 0
     ) AS run
 """
-_VECTORS = """
+_VECTORS = f"""
     SELECT word, array_send(keys), array_send(counts)
     FROM unnest(%(words)b::integer[]) AS word CROSS JOIN LATERAL (
-        SELECT keys, counts FROM store.context_vectors WHERE word_id = word OFFSET 0
+        SELECT keys, counts FROM store.context_vectors
+        WHERE word_id = word AND until = {states.OPEN} OFFSET 0
     ) AS vector
 """
 # Where few of a row's keys are wanted, the server finds them by binary search, and sends no
@@ -56,7 +58,7 @@ _OTHERS = """
     ) AS wanted
     CROSS JOIN LATERAL (
         SELECT keys[:] AS keys, counts[:] AS counts FROM store.contexts
-        WHERE word_id = wanted.word_id AND source_id <> %(source)s
+        WHERE word_id = wanted.word_id AND source_id = ANY(%(sources)b::integer[])
             AND cardinality(wanted.keys) > 0 OFFSET 0
     ) AS run
     CROSS JOIN LATERAL (
@@ -69,7 +71,18 @@ _OTHERS = """
     ) AS sent
     WHERE sent.keys IS NOT NULL
 """
-_HAS_OTHERS = "SELECT 1 FROM store.sources WHERE kind = 'corpus' AND id <> %s LIMIT 1"
+_WORDS = """
+    SELECT ARRAY(
+        SELECT DISTINCT word_id FROM store.contexts WHERE source_id = ANY(%b::integer[]) ORDER BY 1
+    )
+"""
+_CURRENT = f"word_id = ANY(%(words)b::integer[]) AND until = {states.OPEN}"
+_DELETE_UNSHARED = f"""
+    DELETE FROM store.context_vectors WHERE {_CURRENT}
+    AND since > (SELECT coalesce(max(id), 0) FROM store.vector_states WHERE id < %(state)s)
+"""
+_CLOSE = f"UPDATE store.context_vectors SET until = %(state)s WHERE {_CURRENT}"
+_ADD_TO_TOTAL = "UPDATE store.vector_states SET total = total + %s WHERE id = %s"
 
 
 def count_contexts(
@@ -100,26 +113,40 @@ def add_to_vectors(
 
     If they are all still in memory, `contexts` has them.
     """
-    has_others = driver(connection).execute(_HAS_OTHERS, [source_id]).fetchone()
-    if contexts is not None and not has_others:
-        _replace_vectors(connection, word_ids, _as_matrix(word_ids, []), contexts)
+    state, corpus_ids = states.advance(connection)
+    others = [other for other in corpus_ids if other != source_id]
+    if contexts is not None and not others:
+        _replace_vectors(connection, state, word_ids, _as_matrix(word_ids, []), contexts)
         return
     for words in _batches(connection, word_ids):
         old = _fetch(connection, _VECTORS, words)
-        new = old + _fetch(connection, _OWN, words, source=source_id)
-        if has_others:
+        new = old + _fetch(connection, _OWN, words, sources=[source_id])
+        if others:
             # Other corpora may have a context that was below the cut-off until now.
-            new += _earlier_counts(connection, source_id, words, (new > 0) > (old > 0))
-        _replace_vectors(connection, words, old, new)
+            new += _earlier_counts(connection, others, words, (new > 0) > (old > 0))
+        _replace_vectors(connection, state, words, old, new)
 
 
-def remove_from_vectors(connection: Connection, source_id: int, word_ids: Integers) -> None:
+def remove_from_vectors(connection: Connection, source_id: int) -> None:
     """Undo `add_to_vectors`, while the source's raw counts are still there."""
-    for words in _batches(connection, word_ids):
+    state, _ = states.advance(connection, without=source_id)
+    for words in _batches(connection, _words_of(connection, [source_id])):
         old = _fetch(connection, _VECTORS, words)
-        _replace_vectors(
-            connection, words, old, old - _fetch(connection, _OWN, words, source=source_id)
-        )
+        new = old - _fetch(connection, _OWN, words, sources=[source_id])
+        _replace_vectors(connection, state, words, old, new)
+
+
+def store_vectors(connection: Connection, corpus_ids: list[int]) -> None:
+    """Store the vectors of corpora that are not the current ones."""
+    state = states.branch(connection, corpus_ids)
+    for words in _batches(connection, _words_of(connection, corpus_ids)):
+        summed = _fetch(connection, _OWN, words, sources=corpus_ids)
+        _replace_vectors(connection, state, words, _as_matrix(words, []), summed)
+
+
+def _words_of(connection: Connection, corpus_ids: list[int]) -> Integers:
+    [(word_ids,)] = driver(connection).execute(_WORDS, [corpus_ids], prepare=False, binary=True)
+    return np.array(word_ids, np.int32)
 
 
 def _batches(connection: Connection, word_ids: Integers) -> Iterator[Integers]:
@@ -133,12 +160,12 @@ def _batches(connection: Connection, word_ids: Integers) -> Iterator[Integers]:
 
 
 def _earlier_counts(
-    connection: Connection, source_id: int, words: Integers, wanted: csr_array
+    connection: Connection, others: list[int], words: Integers, wanted: csr_array
 ) -> csr_array:
-    """The other sources' counts of the contexts that `wanted` marks."""
+    """The other corpora's counts of the contexts that `wanted` marks."""
     keys = pa.ListArray.from_arrays(wanted.indptr, pa.array(wanted.indices).cast(pa.string()))
     literals = pc.binary_join_element_wise("{", pc.binary_join(keys, ","), "}", "").to_pylist()
-    counts = _fetch(connection, _OTHERS, words, source=source_id, keys=literals)
+    counts = _fetch(connection, _OTHERS, words, sources=others, keys=literals)
     return counts.multiply(wanted)
 
 
@@ -167,19 +194,22 @@ def _as_matrix(words: Integers, rows: Sequence[tuple[Any, ...]]) -> csr_array:
 
 
 def _replace_vectors(
-    connection: Connection, words: Integers, old: csr_array, new: csr_array
+    connection: Connection, state: int, words: Integers, old: csr_array, new: csr_array
 ) -> None:
+    """Write the vectors that differ in a new state. Old ones stay if an earlier state has them."""
     new.data[new.data < MIN_CONTEXT_COUNT] = 0
     new.eliminate_zeros()
     changed = np.diff((new != old).indptr) > 0
-    driver(connection).execute(
-        "DELETE FROM store.context_vectors WHERE word_id = ANY(%b::integer[])",
-        [words[changed & (np.diff(old.indptr) > 0)].tolist()],
-        prepare=False,
-    )
+    ending = {"words": words[changed & (np.diff(old.indptr) > 0)].tolist(), "state": state}
+    for statement in (_DELETE_UNSHARED, _CLOSE) if ending["words"] else ():
+        driver(connection).execute(statement, ending, prepare=False)
+    growth = new.data.sum(dtype=np.float64) - old.data.sum(dtype=np.float64)
+    driver(connection).execute(_ADD_TO_TOTAL, [float(growth), state])
     kept = changed & (np.diff(new.indptr) > 0)
     new = new[kept]
     counts, starts = new.data.astype(np.float64), new.indptr[:-1]
     sums = {"total": np.add.reduceat(counts, starts), "squares": np.add.reduceat(counts**2, starts)}
-    rows = pa.table({"word_id": words[kept], **sums, **context_columns(new)})
+    until = states.OPEN if state > 0 else state + 1
+    held = {"since": np.full(len(starts), state), "until": np.full(len(starts), until)}
+    rows = pa.table({"word_id": words[kept], **held, **sums, **context_columns(new)})
     copy_binary(connection, "store.context_vectors", rows)

@@ -1,4 +1,4 @@
-"""Load a corpus, and take one out of the tables that all corpora share."""
+"""Load a corpus."""
 
 import os
 from collections.abc import Iterator
@@ -6,9 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from operator import call
 from pathlib import Path
-
-import numpy as np
-from sqlalchemy import Connection, text
 
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, excerpt
@@ -24,7 +21,6 @@ from featurestore.readers.corpus.parses import Parses
 from featurestore.readers.corpus.plain_text import describe_model
 from featurestore.readers.files import PathLike, Paths
 from featurestore.readers.folders import find_files
-from featurestore.sources.corpus.contexts import remove_from_vectors
 from featurestore.sources.corpus.runs import write_corpus
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 
@@ -98,27 +94,3 @@ def _check_format(format: str | None, has_model: bool) -> None:
         raise FeatureStoreError(f"--format is one of {', '.join(FORMATS)}; not {excerpt(format)}.")
     if format in TEXT_FORMATS and not has_model:
         raise FeatureStoreError("To parse plain text, name a spaCy model: --model en_core_web_sm")
-
-
-def withdraw_corpus(connection: Connection, source_id: int) -> None:
-    """Take a corpus's share out of the vectors and dictionaries, before its own rows go."""
-    source = {"source": source_id}
-    own_words = "SELECT DISTINCT word_id FROM store.postings WHERE source_id = :source ORDER BY 1"
-    word_ids = connection.execute(text(f"SELECT ARRAY({own_words})"), source).scalar_one()
-    remove_from_vectors(connection, source_id, np.array(word_ids, np.int32))
-    connection.execute(
-        text(f"""
-            DELETE FROM store.words WHERE id IN ({own_words}) AND NOT EXISTS (
-                SELECT FROM store.postings WHERE word_id = words.id AND source_id <> :source
-            )
-        """),
-        source,
-    )
-    # Unused labels change no value, and only a scan of every sentence could tell them apart.
-    connection.execute(
-        text("""
-            DELETE FROM store.edge_labels
-            WHERE NOT EXISTS (SELECT FROM store.sources WHERE kind = 'corpus' AND id <> :source)
-        """),
-        source,
-    )

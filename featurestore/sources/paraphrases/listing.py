@@ -12,14 +12,16 @@ from sqlalchemy.orm import Session
 
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.models import PpdbRule, Source
+from featurestore.models import PpdbRule, Source, in_force
 from featurestore.outputs import replacing
 from featurestore.readers.ppdb.keys import KEYS_V1, KEYS_V2, NUMBER_COLUMNS
 from featurestore.readers.translations.phrase_tables import NONTERMINAL
 from featurestore.text import normalize
 
 _TEXT_COLUMNS = ("lhs", "x", "y", "alignment", "entailment", "other")
-_PPDB_SOURCES = select(Source).filter_by(kind="ppdb").order_by(Source.name)
+_PPDB_SOURCES = (
+    select(Source).filter_by(kind="ppdb").where(in_force(Source.id)).order_by(Source.name)
+)
 
 
 class Paraphrase(NamedTuple):
@@ -50,7 +52,7 @@ def best_paraphrases(database: Database, phrase: str, limit: int) -> list[Paraph
             Source.name,
         )
         .join(Source, Source.id == PpdbRule.source_id)
-        .where(PpdbRule.x == normalize(phrase))
+        .where(PpdbRule.x == normalize(phrase), in_force(Source.id))
         .order_by(
             PpdbRule.derived,
             PpdbRule.ppdb2_score.desc().nulls_last(),

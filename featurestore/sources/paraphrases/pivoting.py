@@ -9,17 +9,21 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from shlex import quote
 
 from sqlalchemy import Connection, select, text
 from sqlalchemy.orm import Session
 
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError
-from featurestore.models import Source
+from featurestore.models import Source, in_force
 from featurestore.readers.translations.languages import language_code
-from featurestore.sources.loading import LoadResult
+from featurestore.sources.loading import LoadResult, finish_change, source_to_replace
 from featurestore.sources.names import check_name
+from featurestore.sources.unloading import all_sources, remove_source
 from featurestore.sources.upkeep import changing_sources
+
+DEFAULT_NAME = "pivot"
 
 # One row for each translation, however many sources have it, with both of its probabilities.
 _EDGES = text("""
@@ -127,7 +131,13 @@ class Pruning:
             )
 
 
-def pivot(database: Database, name: str, languages: Sequence[str], pruning: Pruning) -> LoadResult:
+def pivot(
+    database: Database,
+    name: str,
+    languages: Sequence[str],
+    pruning: Pruning,
+    replace: str | None = None,
+) -> LoadResult:
     """Derive a source of rules from the translations in these languages, or else in all."""
     check_name(name)
     with (
@@ -136,16 +146,27 @@ def pivot(database: Database, name: str, languages: Sequence[str], pruning: Prun
     ):
         parents = _parents(session, {language_code(language) for language in languages})
         checksum = _checksum(parents, pruning)
-        if same := session.scalar(select(Source).filter_by(derived=True, checksum=checksum)):
+        old = source_to_replace(session, "ppdb", replace)
+        current = all_sources(session, retired=False)
+        if same := next((s for s in current if s.derived and s.checksum == checksum), None):
+            if old and old is not same:
+                raise FeatureStoreError(
+                    f"These rules are already derived, as {same.name}, so {old.name} was not "
+                    "replaced."
+                )
             return LoadResult(same, loaded=False)
-        if session.scalar(select(Source.id).filter_by(name=name)):
+        others = [source for source in current if source is not old]
+        name = old.name if old and name == DEFAULT_NAME else name
+        if any(other.name == name for other in others):
             raise FeatureStoreError(
                 f"A source is already named {name!r}, and it was made from other data or "
-                "settings. Unload it first, or give another --name."
+                f"settings. Give --replace {quote(name)}, or another --name."
             )
         notes = [
-            f"{other} is derived too. Where both have a rule for a pair, features use only one."
-            for other in session.scalars(select(Source.name).filter_by(derived=True))
+            f"{other.name} is derived too. Where both have a rule for a pair, features use only "
+            "one."
+            for other in others
+            if other.derived and other.kind == "ppdb"
         ]
         origins = [
             {"name": parent.name, "language": parent.language, "checksum": parent.checksum}
@@ -160,16 +181,24 @@ def pivot(database: Database, name: str, languages: Sequence[str], pruning: Prun
             settings=asdict(pruning) | {"derived_from": origins},
             row_counts={},
         )
+        if old:
+            notes += remove_source(session, old)
         session.add(source)
         session.flush()
         source.row_counts = {"rules": _derive(connection, source, parents, pruning)}
         session.flush()
+        notes += finish_change(connection, old)
         session.refresh(source)
-    return LoadResult(source, loaded=True, notes=notes)
+    return LoadResult(source, loaded=True, notes=notes, replaced=old)
 
 
 def _parents(session: Session, languages: set[str]) -> list[Source]:
-    query = select(Source).filter_by(kind="translations").order_by(Source.name)
+    query = (
+        select(Source)
+        .filter_by(kind="translations")
+        .where(in_force(Source.id))
+        .order_by(Source.name)
+    )
     sources = list(session.scalars(query))
     missing = languages - {source.language for source in sources}
     if missing or not sources:
