@@ -57,7 +57,7 @@ class LearningMethods(TrainingMethods):
         return self._model_by_id(model_id)
 
     def model(self, name: str) -> "Model":
-        """A model's latest version, or the one that a name like bless_v2 or bless@production gives."""
+        """A model's latest version, or the one that bless_v2 or bless@production names."""
         from featurestore.classifier import registry
 
         with self.database.begin() as connection:

@@ -26,7 +26,7 @@ class Listing(NamedTuple):
 
 
 def find(connection: Connection, name: str) -> int:
-    """The id of the version that a name like bless_v2 or bless@production gives, or else of the latest."""
+    """The id of the version that bless_v2 or bless@production names, or else of the latest."""
     return versions.find(connection, "model", name)
 
 

@@ -1,6 +1,8 @@
 """Commands for training sets: materialize, export and sets."""
 
 import json
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +14,9 @@ from featurestore.cli.load.common import Encoding
 if TYPE_CHECKING:
     from featurestore.api import FeatureStore
     from featurestore.training.training_set import TrainingSet
+    from featurestore.training.versions import Listing
+
+_LISTED_ROWS, _LISTED_VERSIONS, _LISTED_REASONS = 20, 3, 3
 
 app = typer.Typer()
 sets = typer.Typer(help="List, inspect, refresh, compare and drop training sets.")
@@ -186,8 +191,20 @@ def list_by_default(context: typer.Context) -> None:
 
 
 @sets.command("list")
-def list_sets(context: typer.Context) -> None:
-    """List every version of every set, and why it is stale."""
+def list_sets(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="List every version of this set.")] = None,
+    all_versions: Annotated[
+        bool, typer.Option("--all", help="List every version, and every reason.")
+    ] = False,
+) -> None:
+    """List the sets and why they are stale. A long list has only each set's latest versions."""
+    store = open_store(context)
+    versions = store.training_sets()
+    if name is not None:
+        name = store.training_set(name).name
+        versions = [listed for listed in versions if listed.name == name]
+    shown = versions if all_versions or name else _latest(versions)
     rows = [
         (
             listed.name,
@@ -195,14 +212,31 @@ def list_sets(context: typer.Context) -> None:
             f"{listed.created_at:%Y-%m-%d %H:%M}",
             listed.rows,
             listed.columns,
-            "; ".join(listed.stale_because) or "no",
+            _reasons(listed.stale_because, all_versions),
         )
-        for listed in open_store(context).training_sets()
+        for listed in shown
     ]
     if rows:
         print_table(("name", "version", "made", "rows", "columns", "stale"), rows)
     else:
         note("There are no training sets yet. `featurestore materialize` makes one.")
+    if hidden := len(versions) - len(shown):
+        note(f"Earlier versions not shown: {hidden:,}. See `sets list NAME` or `sets list --all`.")
+
+
+def _latest(versions: "list[Listing]") -> "list[Listing]":
+    """All versions if they fit on a screen, or else as many of each set's latest as do."""
+    if len(versions) <= _LISTED_ROWS:
+        return versions
+    by_set = [list(group) for _, group in groupby(versions, attrgetter("name"))]
+    each = max(1, min(_LISTED_VERSIONS, _LISTED_ROWS // len(by_set)))
+    return [listed for group in by_set for listed in group[-each:]]
+
+
+def _reasons(reasons: list[str], whole: bool) -> str:
+    if whole or len(reasons) <= _LISTED_REASONS:
+        return "; ".join(reasons) or "no"
+    return f"{reasons[0]}; and {len(reasons) - 1:,} more changes"
 
 
 @sets.command()

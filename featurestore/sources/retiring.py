@@ -50,7 +50,7 @@ def unneeded(connection: Connection) -> list[int]:
 
 
 def delete_sources(connection: Connection, source_ids: Iterable[int]) -> None:
-    """Delete retired sources, their rows, and their share of the tables that corpora have in common."""
+    """Delete retired sources, with every row that came from them."""
     for source_id in source_ids:
         # Waits for a set that is storing this source's paths, and keeps later ones from doing so.
         locked = select(Source.kind).filter_by(id=source_id).with_for_update()
