@@ -28,6 +28,7 @@ from featurestore.features.retrieval import row_place
 from featurestore.features.selection import Selection
 from featurestore.lineage.changes import Lineage
 from featurestore.models import ModelVersion, Prediction
+from featurestore.notebooks import model_html
 from featurestore.text import MAX_PHRASE_LENGTH
 from featurestore.training import inputs as pair_inputs
 
@@ -67,6 +68,9 @@ class Model:
     def __repr__(self) -> str:
         predicts = "graded" if self.graded else f"{len(self.labels)} classes"
         return f"<Model {self.name} v{self.version}: {self.kind}, {predicts}>"
+
+    def _repr_html_(self) -> str:
+        return model_html(self)
 
     def weighted_f1(self, split: str = "test") -> float | None:
         """None if the model is graded, or was not measured on that split."""

@@ -19,7 +19,12 @@ def snapshot_of(database: Database) -> str | None:
 
 def pinned(database: Database, source_ids: Iterable[int]) -> Database:
     """The same database, with just these sources in force."""
-    return database.with_settings({SETTING: "{" + ",".join(map(str, sorted(source_ids))) + "}"})
+    return database.with_settings({SETTING: pin(source_ids)})
+
+
+def pin(source_ids: Iterable[int]) -> str:
+    """The setting's value for a list of sources."""
+    return "{" + ",".join(map(str, sorted(source_ids))) + "}"
 
 
 def at(database: Database, snapshot: str | datetime) -> Database:

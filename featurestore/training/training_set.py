@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -23,6 +22,7 @@ from featurestore.features.groups.registry import PythonGroup
 from featurestore.features.pair_input import as_pair_table
 from featurestore.lineage.changes import Lineage, source_record
 from featurestore.models import SetVersion
+from featurestore.notebooks import set_html
 from featurestore.readers.files import PathLike
 from featurestore.readers.pairs.columns import PAIR_COLUMNS, PairProblem, split_name
 from featurestore.training import relations, versions
@@ -210,15 +210,7 @@ class TrainingSet:
         )
 
     def _repr_html_(self) -> str:
-        facts = {
-            "rows": f"{len(self):,} ({self.split_sizes()})",
-            "dense columns": str(len(self.columns)),
-            "groups": ", ".join(group.name for group in self.record.groups),
-            "sources": ", ".join(source.name for source in self.record.sources),
-            "made": f"{self.record.created_at:%Y-%m-%d %H:%M}",
-        }
-        rows = "".join(f"<tr><th>{k}</th><td>{escape(v)}</td></tr>" for k, v in facts.items())
-        return f"<table><caption>training.{self.name}_v{self.version}</caption>{rows}</table>"
+        return set_html(self)
 
     def split_sizes(self) -> str:
         """Such as "train 700, test 250, val 50"."""

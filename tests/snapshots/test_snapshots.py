@@ -26,7 +26,7 @@ def test_every_way_of_reading_obeys_it(loaded, tmp_path):
     url, pairs = loaded.database.url, labelled_pairs(600)
     bat = select(WordCounts.occurrences).filter_by(word="bat")
     before, frame = loaded.pair("bat", "cat"), loaded.features(pairs)
-    printed = output(url, "pair", "bat", "cat")
+    printed = output(url, "show", "bat", "cat")
     matrix = PairFeatures(loaded).fit_transform(pairs[:30])
     with loaded.session() as session:
         occurrences = session.scalar(bat)
@@ -36,7 +36,7 @@ def test_every_way_of_reading_obeys_it(loaded, tmp_path):
 
     assert june.pair("bat", "cat") == before != loaded.pair("bat", "cat")
     assert june.features(pairs).equals(frame)
-    assert output(url, "--snapshot", "june", "pair", "bat", "cat") == printed
+    assert output(url, "--snapshot", "june", "show", "bat", "cat") == printed
     with june.session() as session:
         assert session.scalar(bat) == occurrences
     unfitted = pickle.loads(pickle.dumps(PairFeatures(june)))
