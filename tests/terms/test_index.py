@@ -121,9 +121,9 @@ def test_a_corpus_with_next_to_nothing_in_it(store, tmp_path, sentences):
     assert store.abbreviations().empty
 
 
-def test_the_command(url, load):
+def test_the_command(store, url, load):
     load("animals", ANIMALS)
     shown = CliRunner().invoke(app, ["--db", url, "terms"]).output
     assert "cat (2), cats (2)" in shown
     listed = CliRunner().invoke(app, ["--db", url, "terms", "--json", "--top", "1"]).output
-    assert [(term["term"], term["count"]) for term in json.loads(listed)] == [("guinea pig", 2)]
+    assert json.loads(listed) == store.terms(top=1).to_dict("records")

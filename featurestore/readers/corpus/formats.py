@@ -51,14 +51,11 @@ def choose_formats(
         try:
             formats[file] = format or detect_format(file, encoding, has_model)
         except UnknownFormatError as error:
-            if file in found.named and not _is_prose(file, encoding):
-                raise
             unknown[file] = error
-    wanted = [file for file in unknown if file in found.named or not formats]
-    formats |= {file: "text" for file in wanted if _is_prose(file, encoding)}
-    if not formats:
-        raise next(iter(unknown.values()))
+    formats = formats or {file: "text" for file in unknown if _is_prose(file, encoding)}
     left = [file for file in unknown if file not in formats]
+    if refused := [file for file in left if file in found.named or not formats]:
+        raise unknown[refused[0]]
     found.leave_out(dict.fromkeys(left, "not parsed text (to parse it, give --model)"))
     other_xml = [
         file
