@@ -13,7 +13,7 @@ from featurestore.readers.files import Reading, open_bytes, read_lines
 MAX_DIMENSIONS = 16_000
 _MAX_WORD_BYTES = 1 << 16
 _HEADER = re.compile(r"\s*([0-9]{1,12})\s+([0-9]{1,12})\s*")
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _SEPARATOR = re.compile(r"[ \t]+")
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from sqlalchemy import any_, delete
+from sqlalchemy import ARRAY, Text, any_, delete, literal
 
 from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
@@ -58,7 +58,9 @@ def _write_space(load: Load, space: int, entries: Iterator[Entry]) -> int:
             is_lower_case[word], vectors[word] = lower_case, vector
         if replaced:
             earlier = delete(WordVector).filter_by(source_id=load.source_id, space=space)
-            load.connection.execute(earlier.where(WordVector.word == any_(replaced)))
+            load.connection.execute(
+                earlier.where(WordVector.word == any_(literal(replaced, ARRAY(Text))))
+            )
         if vectors:
             _copy(load, space, vectors)
     if unused := total - len(is_lower_case):

@@ -37,13 +37,14 @@ SELECT
     a.preferred AND b.preferred AS preferred,
     s.name AS source
 FROM engine.thesaurus_terms() AS a
-CROSS JOIN LATERAL (
-    SELECT 'synonym' AS relation, a.concept AS target
-    UNION ALL
-    SELECT l.relation, l.target
-    FROM engine.thesaurus_links() AS l
-    WHERE l.source_id = a.source_id AND l.concept = a.concept
-) AS linked
+CROSS JOIN
+    LATERAL (
+        SELECT 'synonym' AS relation, a.concept AS target
+        UNION ALL
+        SELECT l.relation, l.target
+        FROM engine.thesaurus_links() AS l
+        WHERE l.source_id = a.source_id AND l.concept = a.concept
+    ) AS linked
 INNER JOIN engine.thesaurus_terms() AS b ON a.source_id = b.source_id AND linked.target = b.concept
 INNER JOIN store.sources AS s ON a.source_id = s.id
 WHERE a.term <> b.term;
@@ -71,33 +72,37 @@ BEGIN ATOMIC
         (SELECT s.name FROM store.sources AS s WHERE s.id = own.source_id) AS source
     FROM (SELECT engine.phrase(term) AS phrase LIMIT ALL) AS given
     CROSS JOIN LATERAL engine.concepts_named(given.phrase) AS own
-    CROSS JOIN LATERAL (
-        SELECT 'synonym' AS relation, own.concept, 0 AS steps
-        UNION ALL
-        SELECT l.relation, l.target, 1 AS steps
-        FROM engine.thesaurus_links() AS l
-        WHERE
-            l.source_id = own.source_id
-            AND l.concept = own.concept
-            AND l.relation COLLATE "C" IN ('synonym', 'opposite', 'related', 'unrelated')
-        UNION ALL
-        SELECT way.relation, reached.concept, reached.steps
-        FROM (VALUES ('broader'), ('narrower')) AS way (relation)
-        CROSS JOIN LATERAL
-            engine.concepts_reached(own.source_id, own.concept, way.relation, max_steps) AS reached
-    ) AS linked
-    CROSS JOIN LATERAL (
-        SELECT named.term, named.key, named.preferred
-        FROM engine.thesaurus_terms() AS named
-        WHERE named.source_id = own.source_id AND named.concept = linked.concept
-        LIMIT ALL
-    ) AS t
+    CROSS JOIN
+        LATERAL (
+            SELECT 'synonym' AS relation, own.concept, 0 AS steps
+            UNION ALL
+            SELECT l.relation, l.target, 1 AS steps
+            FROM engine.thesaurus_links() AS l
+            WHERE
+                l.source_id = own.source_id
+                AND l.concept = own.concept
+                AND l.relation COLLATE "C" IN ('synonym', 'opposite', 'related', 'unrelated')
+            UNION ALL
+            SELECT way.relation, reached.concept, reached.steps
+            FROM (VALUES ('broader'), ('narrower')) AS way (relation)
+            CROSS JOIN
+                LATERAL
+                engine.concepts_reached(own.source_id, own.concept, way.relation, max_steps)
+                    AS reached
+        ) AS linked
+    CROSS JOIN
+        LATERAL (
+            SELECT named.term, named.key, named.preferred
+            FROM engine.thesaurus_terms() AS named
+            WHERE named.source_id = own.source_id AND named.concept = linked.concept
+            LIMIT ALL
+        ) AS t
     WHERE t.key <> (SELECT engine.term_key(engine.phrase(thesaurus_relatives.term)))
     GROUP BY t.term, linked.relation, own.source_id
     ORDER BY min(linked.steps), linked.relation, t.term, own.source_id;
 END;
 COMMENT ON FUNCTION features.thesaurus_relatives(text, integer) IS
-'A term''s relatives in the thesauri, nearest first. Broader and narrower chains go up to max_steps.';
+'A term''s relatives in the thesauri, nearest first, with chains of up to max_steps.';
 
 -- PL/pgSQL keeps the plan, which takes longer to make than to run.
 CREATE OR REPLACE FUNCTION features.stated(x text, y text)
@@ -137,4 +142,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION features.stated(text, text) IS
-'What the thesauri state that y is to x, directly or by a chain of broader terms. No row if nothing.';
+'What the thesauri state that y is to x, directly or by a chain of broader terms, if anything.';

@@ -101,14 +101,15 @@ BEGIN ATOMIC
         UNION ALL
         SELECT levels.steps + 1, following.concepts, levels.seen | following.concepts
         FROM levels
-        CROSS JOIN LATERAL (
-            SELECT array_agg(DISTINCT l.target) - levels.seen AS concepts
-            FROM engine.thesaurus_links() AS l
-            WHERE
-                l.source_id = thesaurus
-                AND l.concept = any(levels.concepts)
-                AND l.relation COLLATE "C" = direction
-        ) AS following
+        CROSS JOIN
+            LATERAL (
+                SELECT array_agg(DISTINCT l.target) - levels.seen AS concepts
+                FROM engine.thesaurus_links() AS l
+                WHERE
+                    l.source_id = thesaurus
+                    AND l.concept = any(levels.concepts)
+                    AND l.relation COLLATE "C" = direction
+            ) AS following
         WHERE levels.steps < max_steps AND cardinality(following.concepts) > 0
     )
 
@@ -130,7 +131,7 @@ BEGIN ATOMIC
         SELECT
             a.source_id,
             array_agg(a.concept) AS xs,
-            ARRAY(SELECT b.concept FROM of_y AS b WHERE b.source_id = a.source_id) AS ys,
+            array(SELECT b.concept FROM of_y AS b WHERE b.source_id = a.source_id) AS ys,
             bool_and(a.exact)
             AND EXISTS (SELECT 1 FROM of_y AS b WHERE b.source_id = a.source_id AND b.exact)
                 AS exact

@@ -25,10 +25,10 @@ BEGIN ATOMIC
                 INNER JOIN engine.concepts_named(p.y) AS b
                     ON a.source_id = b.source_id AND a.concept <> b.concept
                 WHERE
-                    ARRAY(
+                    array(
                         SELECT above.concept
                         FROM engine.concepts_reached(a.source_id, a.concept, 'broader', 1) AS above
-                    ) && ARRAY(
+                    ) && array(
                         SELECT above.concept
                         FROM engine.concepts_reached(b.source_id, b.concept, 'broader', 1) AS above
                     )

@@ -39,12 +39,13 @@ BEGIN ATOMIC
             SELECT array_remove(string_to_array(translate(phrase, '-_', '  '), ' '), '') AS words
         ) AS split
         CROSS JOIN LATERAL unnest(split.words) AS own (word)
-        CROSS JOIN LATERAL (
-            SELECT known.*
-            FROM engine.word_vectors() AS known
-            WHERE known.word COLLATE "C" = own.word
-            LIMIT ALL
-        ) AS v
+        CROSS JOIN
+            LATERAL (
+                SELECT known.*
+                FROM engine.word_vectors() AS known
+                WHERE known.word COLLATE "C" = own.word
+                LIMIT ALL
+            ) AS v
         CROSS JOIN LATERAL unnest(v.vector) WITH ORDINALITY AS item (value, place)
         WHERE
             cardinality(split.words) > 1

@@ -16,6 +16,7 @@ from featurestore.readers.files import unpacked_name
 from featurestore.readers.pairs.roles import listing
 from featurestore.readers.thesauri.concepts import RELATION_OF_LABEL
 from featurestore.readers.thesauri.tables import checked_relation, relation_named
+from featurestore.relations import LABELS
 from featurestore.text import MAX_PHRASE_LENGTH
 
 if TYPE_CHECKING:
@@ -129,6 +130,8 @@ def _label_rules(
     loaded = rules_query(f"greatest(length(x), length(y)) <= {MAX_PHRASE_LENGTH}").text
     with database.begin() as connection:
         done = rows.labels_all(connection, model.id, loaded)
+        if done and tuple(model.labels) == LABELS:
+            done = not rows.statements_may_differ(connection, model.id)
     # For a stale model, this raises the error that says why.
     if not done or (not allow_stale and model.stale_because()):
         model.predict_ppdb(replace=True, allow_stale=allow_stale, progress=progress)

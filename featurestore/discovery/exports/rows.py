@@ -14,7 +14,9 @@ _RELATIVES = "features.relatives_found"
 _BATCH = "store.predictions AS p WHERE p.model_id = :model AND p.batch = 'ppdb'"
 _RULE = """
     LEFT JOIN LATERAL (
-        SELECT r.* FROM store.ppdb_rules AS r WHERE r.x = chosen.x AND r.y = chosen.y
+        SELECT r.* FROM store.ppdb_rules AS r
+        WHERE r.x = chosen.x AND r.y = chosen.y
+            AND array_position((SELECT engine.source_ids()), r.source_id) IS NOT NULL
         ORDER BY r.lhs = chosen.tags_x DESC, r.derived, r.fingerprint LIMIT 1
     ) AS rule ON TRUE
 """
@@ -72,8 +74,8 @@ def relatives(connection: Connection) -> Selection:
     exists = connection.scalar(text(f"SELECT to_regclass('{_RELATIVES}') IS NOT NULL"))
     if not (exists and connection.scalar(text(f"SELECT EXISTS (SELECT 1 FROM {_RELATIVES})"))):
         raise FeatureStoreError(
-            "The store holds no relatives to export. Find them with featurestore related, or give "
-            "--rules to export the paraphrase rules."
+            "The store holds no relatives. To find them, run: featurestore related --all. "
+            "To export the paraphrase rules, give --rules."
         )
     query = f"SELECT term AS x, related AS y, relation, score FROM {_RELATIVES}"
     return Selection(query, "x, relation, score DESC, y", {})
@@ -93,6 +95,16 @@ def labels_all(connection: Connection, model_id: int, rules: str) -> bool:
     query = f"""
         SELECT count(*) > 0 AND bool_and(own.x IS NOT NULL AND loaded.x IS NOT NULL)
         FROM (SELECT p.x, p.y FROM {_BATCH}) AS own FULL JOIN ({rules}) AS loaded USING (x, y)
+    """
+    return bool(connection.scalar(text(query), {"model": model_id}))
+
+
+def statements_may_differ(connection: Connection, model_id: int) -> bool:
+    """Whether thesauri or reviewers, who win over a model, have a say now or had in its batch."""
+    query = f"""
+        SELECT EXISTS (SELECT 1 FROM engine.sources() WHERE kind = 'thesaurus')
+            OR EXISTS (SELECT 1 FROM features.decisions)
+            OR EXISTS (SELECT 1 FROM {_BATCH} AND p.stated_by IS NOT NULL)
     """
     return bool(connection.scalar(text(query), {"model": model_id}))
 

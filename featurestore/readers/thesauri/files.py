@@ -15,7 +15,7 @@ from featurestore.readers.thesauri.concepts import Thesaurus
 from featurestore.readers.thesauri.lmf import LmfReader
 from featurestore.readers.thesauri.markup import root_element
 from featurestore.readers.thesauri.obo import read_obo
-from featurestore.readers.thesauri.solr import read_solr
+from featurestore.readers.thesauri.solr import NARROWER_COMMENT, read_solr
 from featurestore.readers.thesauri.tables import EXPORTED_COLUMNS, read_table, relation_named
 
 FORMATS = ("pairs", "skos", "obo", "solr", "lmf", "paths")
@@ -106,7 +106,8 @@ def _is_xml(path: Path) -> bool:
 
 def _first_lines(path: Path, reading: Reading) -> list[str]:
     lines = (line.strip() for _, line in read_lines(path, replace(reading)))
-    return list(islice((line for line in lines if line and line[0] != "#"), _SAMPLE_LINES))
+    kept = (line for line in lines if line and (line[0] != "#" or line == NARROWER_COMMENT))
+    return list(islice(kept, _SAMPLE_LINES))
 
 
 def _xml_format(path: Path) -> str:
@@ -123,6 +124,8 @@ def _format(path: Path, suffix: str, lines: list[str], form: ThesaurusFormat) ->
         return "pairs"
     if not lines:
         raise InputError(path, None, "this file has no terms")
+    if lines[0] == NARROWER_COMMENT:
+        return "solr"
     if suffix in (".ttl", ".nt") or _TURTLE.match(lines[0]):
         return "skos"
     if suffix == ".obo" or any(map(_OBO.match, lines)):

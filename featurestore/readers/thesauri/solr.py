@@ -11,7 +11,7 @@ from featurestore.readers.thesauri.concepts import Thesaurus
 NARROWER_COMMENT = "# Each term below also finds the narrower terms on its right."
 _TOKEN = re.compile(r"\\.|=>|,|[^\\=,]+|.")
 # The weight that Solr's delimitedBoost filter reads, as in leopard|0.8.
-_BOOST = re.compile(r"(?<!\\)\|\d*\.?\d+\s*(?=,|=>|$)")
+_BOOST = re.compile(r"(?<!\\)\|(\d*+\.)?\d++\s*+(?=,|=>|$)")
 
 
 def read_solr(path: Path, reading: Reading, thesaurus: Thesaurus, mapped: str | None) -> str:
