@@ -41,6 +41,6 @@ class ExportMethods(LearningMethods):
         least = DEFAULT_THRESHOLD if threshold is None else float(threshold)
         export = Export(Path(path), format, least, relations, overwrite)
         if not (rules or model):
-            return export_relatives(self.database, export)
+            return export_relatives(self.database, export, allow_stale)
         labeller = self.model(model or "ready")
         return export_rules(self.database, labeller, export, allow_stale, progress)

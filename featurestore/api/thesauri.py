@@ -22,6 +22,7 @@ class ThesaurusMethods(Connected):
         columns: str | Sequence[str] | None = None,
         header: bool | None = None,
         sheet: str | None = None,
+        index: bool = True,
         name: str | None = None,
         replace: str | None = None,
         licence: str | None = None,
@@ -33,7 +34,8 @@ class ThesaurusMethods(Connected):
 
         A table has x, y and a relation, which is what y is to x: "broader" means that y is
         broader. `relation` serves a table of two columns, and Solr's `x => y`. `format` overrides
-        what each file looks like: pairs, skos, obo, solr, lmf or paths.
+        what each file looks like: pairs, skos, obo, solr, lmf or paths. With `index`, the terms
+        are then encoded, so that `related` can find those nearest to a new term.
         """
         from featurestore.readers.thesauri.files import ThesaurusFormat
         from featurestore.sources.loading import LoadOptions
@@ -42,7 +44,12 @@ class ThesaurusMethods(Connected):
         listed = columns if columns is None or isinstance(columns, str) else ",".join(columns)
         form = ThesaurusFormat(format, relation, listed, header, sheet)
         options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
-        return load_thesaurus(self.database, paths, options, form)
+        result = load_thesaurus(self.database, paths, options, form)
+        if index:
+            from featurestore.discovery.runs import index_vectors
+
+            index_vectors(self.database, progress)
+        return result
 
     def load_vectors(
         self,

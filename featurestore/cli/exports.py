@@ -32,7 +32,7 @@ def export_lexicon(
         str | None, typer.Option(help="The model that labels the rules. By default ready.")
     ] = None,
     allow_stale: Annotated[
-        bool, typer.Option("--allow-stale", help="Use the model even if its sources have changed.")
+        bool, typer.Option("--allow-stale", help="Export even if the sources have since changed.")
     ] = False,
     overwrite: Overwrite = False,
 ) -> None:

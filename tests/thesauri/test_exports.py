@@ -30,17 +30,22 @@ ROWS = [
 
 
 @pytest.fixture(scope="module")
-def found(new_database, template_url):
-    """A store whose relatives are ROWS."""
-    with new_database(template_url) as url, pytest.MonkeyPatch.context() as patch:
+def with_rows(new_database, template_url):
+    with new_database(template_url) as url:
         with psycopg.connect(url) as connection:
             connection.execute(
                 "CREATE TABLE found (term text, related text, relation text, score real)"
             )
             connection.cursor().executemany("INSERT INTO found VALUES (%s, %s, %s, %s)", ROWS)
-        patch.setattr("featurestore.discovery.exports.rows._RELATIVES", "public.found")
         with FeatureStore(url) as store:
             yield store
+
+
+@pytest.fixture
+def found(with_rows, monkeypatch):
+    """A store whose relatives are ROWS."""
+    monkeypatch.setattr("featurestore.discovery.exports.rows._RELATIVES", "public.found")
+    return with_rows
 
 
 @pytest.mark.parametrize(
@@ -49,7 +54,7 @@ def found(new_database, template_url):
 )
 def test_an_export_loads_as_a_thesaurus(found, tmp_path, name, format):
     found.export_lexicon(tmp_path / name, format)
-    source = found.load_thesaurus(tmp_path / name).source
+    source = found.load_thesaurus(tmp_path / name, index=False).source
     expected = {
         ("couch", "sofa"): "synonym",
         ("poodle", "dog"): "broader",
@@ -136,9 +141,15 @@ def test_options_and_refusals(found, tmp_path):
         found.export_lexicon(out, threshold=50)
 
 
-def test_rules_are_labelled_and_keep_their_features(store, tmp_path):
+def test_a_reviewers_decision_is_exported(store, tmp_path):
     with pytest.raises(FeatureStoreError, match="no relatives"):
-        store.export_lexicon(tmp_path / "a.tsv")
+        store.export_lexicon(tmp_path / "a.txt", "solr")
+    store.decide("pug", "dog", "broader")
+    assert store.export_lexicon(tmp_path / "a.txt", "solr") == 1
+    assert (tmp_path / "a.txt").read_text().endswith("\ndog => dog, pug\n")
+
+
+def test_rules_are_labelled_and_keep_their_features(store, tmp_path):
     pairs = [(f"big w{n}", f"w{n}", "forward") for n in range(12)]
     store.materialize("toy", pairs + [(f"u{n}", f"v{n}", "independent") for n in range(12)])
     store.train("toy", kind="linear", name="ready", without="paraphrase")

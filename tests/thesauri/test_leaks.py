@@ -7,7 +7,7 @@ PAIRS = [(f"a{n:03}", f"b{n:03}", ("broader", "synonym")[n % 2]) for n in range(
 
 def test_scores_are_also_given_without_the_stated_pairs(store, tmp_path, capsys):
     (tmp_path / "own.csv").write_text("".join(f"{','.join(pair)}\n" for pair in PAIRS[:50]))
-    store.load_thesaurus(tmp_path / "own.csv")
+    store.load_thesaurus(tmp_path / "own.csv", index=False)
     store.materialize("leaky", PAIRS[:30], test=PAIRS[30:], groups="thesaurus")
     model = store.train("leaky", kind="linear")
     evaluated = model.evaluate(PAIRS[30:])

@@ -37,7 +37,7 @@ def known(new_database, template_url, tmp_path_factory):
     with new_database(template_url) as url, FeatureStore(url) as store:
         for name, content in (("ours.csv", PAIRS), ("shop.txt", PATHS)):
             (folder / name).write_text(content)
-            store.load_thesaurus(folder / name)
+            store.load_thesaurus(folder / name, index=False)
         yield store
 
 
@@ -124,10 +124,12 @@ def test_terms_are_looked_up_by_index(known, call):
 def test_a_thesaurus_is_replaced_and_unloaded_like_any_source(store, tmp_path):
     file, stated = tmp_path / "ours.csv", "SELECT relation FROM features.stated('ant', 'bee')"
     file.write_text("ant,bee\n")
-    assert store.load_thesaurus(file, relation="BT").source.settings == {"relation": "broader"}
+    assert store.load_thesaurus(file, relation="BT", index=False).source.settings == {
+        "relation": "broader"
+    }
     assert rows(store, stated) == [("broader",)]
     file.write_text("ant,bee,opposite\n")
-    store.load_thesaurus(file, replace="ours")
+    store.load_thesaurus(file, replace="ours", index=False)
     assert rows(store, stated) == [("opposite",)]
     store.unload("ours")
     assert rows(store, stated) == []
@@ -137,7 +139,7 @@ def test_a_thesaurus_is_replaced_and_unloaded_like_any_source(store, tmp_path):
 @pytest.mark.slow
 def test_real_thesauri(store, shared):
     for file in (shared / "thesauri").iterdir():
-        assert store.load_thesaurus(file).source.row_counts["terms"] > 100
+        assert store.load_thesaurus(file, index=False).source.row_counts["terms"] > 100
     expected = {
         ("ORF", "open reading frames"): "synonym",
         ("motor neuron", "cell"): "broader",

@@ -33,6 +33,9 @@ def thesaurus(
     ] = None,
     header: Header = None,
     sheet: Sheet = None,
+    index: Annotated[
+        bool, typer.Option(help="Encode the terms, so that related can place new terms among them.")
+    ] = True,
     name: Name = None,
     replace: Replace = None,
     licence: Licence = None,
@@ -48,6 +51,7 @@ def thesaurus(
         columns=columns,
         header=header,
         sheet=sheet,
+        index=index,
         name=name,
         replace=replace,
         licence=licence,

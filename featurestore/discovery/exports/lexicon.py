@@ -71,10 +71,10 @@ class Export:
         return (skos.write_rdf_xml if as_xml else WRITERS[str(self.kind)])(found, file)
 
 
-def export_relatives(database: Database, export: Export) -> int:
+def export_relatives(database: Database, export: Export, allow_stale: bool) -> int:
     relations = [checked_relation(name) for name in export.relations]
     with database.begin(repeatable=True) as connection, _output(export) as file:
-        chosen = rows.relatives(connection).above(export.threshold, relations)
+        chosen = rows.relatives(connection, allow_stale).above(export.threshold, relations)
         read = rows.all_rows if export.kind in ("tsv", "ppdb") else rows.distinct_statements
         return export.write(read(connection, chosen), file)
 

@@ -69,10 +69,14 @@ class Selection(NamedTuple):
         return Selection(query, self.order, self.parameters | chosen)
 
 
-def relatives(connection: Connection) -> Selection:
+def relatives(connection: Connection, allow_stale: bool) -> Selection:
     """The relatives that were found for the corpora's terms."""
-    exists = connection.scalar(text(f"SELECT to_regclass('{_RELATIVES}') IS NOT NULL"))
-    if not (exists and connection.scalar(text(f"SELECT EXISTS (SELECT 1 FROM {_RELATIVES})"))):
+    if not allow_stale and connection.scalar(text("SELECT stale FROM features.relatives_run")):
+        raise FeatureStoreError(
+            "The sources have changed since the relatives were found. To find them again, run: "
+            "featurestore related --all. To export them as they are, give --allow-stale."
+        )
+    if not connection.scalar(text(f"SELECT EXISTS (SELECT 1 FROM {_RELATIVES})")):
         raise FeatureStoreError(
             "The store holds no relatives. To find them, run: featurestore related --all. "
             "To export the paraphrase rules, give --rules."
