@@ -12,7 +12,7 @@ from featurestore.readers.pairs.columns import escape_formulas
 from featurestore.readers.ppdb.keys import KEYS_V2, NUMBER_COLUMNS
 from featurestore.readers.thesauri.concepts import RELATION_OF_LABEL
 from featurestore.readers.thesauri.tables import EXPORTED_COLUMNS
-from featurestore.sources.paraphrases.listing import _line as rule_line
+from featurestore.sources.paraphrases.listing import rule_line
 
 # The column of store.ppdb_rules that has each relation's probability. Its key is PPDB's label.
 _PPDB_COLUMNS = {

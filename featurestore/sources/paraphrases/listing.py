@@ -92,14 +92,14 @@ def export_ppdb(database: Database, name: str, path: Path, overwrite: bool) -> i
             connection.execute(query) as rows,
         ):
             for batch in rows.partitions():
-                data = "".join(map(_line, batch)).encode()
+                data = "".join(map(rule_line, batch)).encode()
                 gzipped = path.suffix.lower() == ".gz"
                 file.write(gzip.compress(data, 4, mtime=0) if gzipped else data)
                 written += len(batch)
     return written
 
 
-def _line(row: Sequence[Any]) -> str:
+def rule_line(row: Sequence[Any]) -> str:
     """In version 2.0's layout if the rule has its label or score, and otherwise in 1.0's."""
     lhs, x, y, alignment, entailment, other, *numbers = row
     scored = numbers[NUMBER_COLUMNS.index("ppdb2_score")] is not None
