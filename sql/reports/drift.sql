@@ -1,6 +1,8 @@
 -- Reports that compare two splits or two versions of a training set, from their summaries.
 
--- How the features that two samples both have differ. Missing values count as one more bin.
+-- Compares the features that two samples have in common. A NULL split means the whole set.
+-- The distance is half the sum of the differences between the shares of each bin, where missing
+-- values are one more bin. Sample a has a negative sign, so that a sum gives a difference.
 CREATE OR REPLACE FUNCTION engine.drift(
     set_a integer, split_a text, set_b integer, split_b text
 )
@@ -20,15 +22,15 @@ BEGIN ATOMIC
     )
 
     SELECT
-        min(t.feature_group),
+        min(t.feature_group) AS feature_group,
         t.feature,
-        min(t.mean::double precision) FILTER (WHERE t.sign < 0),
-        min(t.mean::double precision) FILTER (WHERE t.sign > 0),
-        min((1 - t.present / t.pairs)::double precision) FILTER (WHERE t.sign < 0),
-        min((1 - t.present / t.pairs)::double precision) FILTER (WHERE t.sign > 0),
+        min(t.mean::double precision) FILTER (WHERE t.sign < 0) AS mean_before,
+        min(t.mean::double precision) FILTER (WHERE t.sign > 0) AS mean_after,
+        min((1 - t.present / t.pairs)::double precision) FILTER (WHERE t.sign < 0) AS missing_before,
+        min((1 - t.present / t.pairs)::double precision) FILTER (WHERE t.sign > 0) AS missing_after,
         round(
             (coalesce(min(bins.gap), 0) + abs(sum(t.sign * t.present / t.pairs))) / 2, 12
-        )::double precision
+        )::double precision AS distance
     FROM totals AS t
     LEFT JOIN (
         SELECT

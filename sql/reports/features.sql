@@ -11,7 +11,7 @@ RETURNS TABLE (
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT
-        g.name,
+        g.name AS feature_group,
         f.feature,
         f.split,
         l.label,
@@ -38,7 +38,7 @@ BEGIN ATOMIC
     WHERE f.set_id = chosen;
 END;
 
--- Where a set lacks the column that shows a group's evidence, any value counts.
+-- One column shows whether a group has evidence. In a set without it, any value is evidence.
 CREATE OR REPLACE VIEW reports.coverage AS
 SELECT
     {{ generate.set_columns }},
@@ -57,10 +57,10 @@ CROSS JOIN
             f.label,
             f.feature_group,
             f.pairs,
-            coalesce(min(witness.evidence), 'has a value') AS evidence,
+            coalesce(min(marker.evidence), 'has a value') AS evidence,
             coalesce(
-                min(f.nonzero) FILTER (WHERE witness.when_nonzero),
-                min(f.present - f.nonzero) FILTER (WHERE NOT witness.when_nonzero),
+                min(f.nonzero) FILTER (WHERE marker.when_nonzero),
+                min(f.present - f.nonzero) FILTER (WHERE NOT marker.when_nonzero),
                 max(f.present)
             ) AS covered
         FROM engine.feature_cells(s.set_id) AS f
@@ -71,7 +71,7 @@ CROSS JOIN
             ('pat_paths', TRUE, 'are joined by a path'),
             ('ppdb_found', TRUE, 'have a rule'),
             ('trans_pooled_x', TRUE, 'share a translation')
-        ) AS witness (feature, when_nonzero, evidence) ON f.feature = witness.feature
+        ) AS marker (feature, when_nonzero, evidence) ON f.feature = marker.feature
         GROUP BY f.split, f.label, f.feature_group, f.pairs
     ) AS c;
 CALL engine.describe(
@@ -148,7 +148,8 @@ CALL engine.describe(
     'share: Their share of this split and label''s values.'
 );
 
--- Each feature over one split or, with NULL, over all. In numeric, so that no square overflows.
+-- Each feature's statistics over one split, or over all if chosen_split is NULL.
+-- They are computed as numeric, so that squares cannot overflow.
 CREATE OR REPLACE FUNCTION engine.feature_totals(chosen integer, chosen_split text)
 RETURNS TABLE (
     feature_group text, feature text, pairs numeric, present numeric,
@@ -161,10 +162,10 @@ BEGIN ATOMIC
         sums.feature,
         sums.pairs,
         sums.present,
-        sums.total / nullif(sums.present, 0),
-        sums.within / nullif(sums.present, 0),
+        sums.total / nullif(sums.present, 0) AS mean,
+        sums.within / nullif(sums.present, 0) AS variance_within,
         (sums.squares * sums.present - sums.total * sums.total)
-        / nullif(sums.present * sums.present, 0)
+        / nullif(sums.present * sums.present, 0) AS variance_between
     FROM (
         SELECT
             f.feature_group,
@@ -180,6 +181,10 @@ BEGIN ATOMIC
     ) AS sums;
 END;
 
+{% set description -%}
+    (SELECT c.description FROM store.feature_columns AS c WHERE c.name = t.feature) AS description
+{%- endset %}
+
 CREATE OR REPLACE VIEW reports.telling_features AS
 SELECT
     {{ generate.set_columns }},
@@ -189,7 +194,8 @@ SELECT
         t.variance_between / nullif(t.variance_between + t.variance_within, 0)
         * t.present / t.pairs,
         0
-    )::numeric(13, 12)::double precision AS explained
+    )::numeric(13, 12)::double precision AS explained,
+    {{ description }}
 FROM engine.sets AS s
 CROSS JOIN LATERAL engine.feature_totals(s.set_id, 'train') AS t;
 CALL engine.describe(
@@ -198,5 +204,60 @@ CALL engine.describe(
     'feature_group: The feature''s group.',
     'feature: The column.',
     'explained: The share of its variance that lies between labels (eta squared), times the '
-    'share of rows that have a value. From 0 to 1.'
+    'share of rows that have a value. From 0 to 1.',
+    'description: What the feature measures.'
+);
+
+-- This is telling_features for two labels: the one named, and all the others as one.
+CREATE OR REPLACE FUNCTION engine.label_features(chosen integer)
+RETURNS TABLE (
+    label text, feature_group text, feature text, explained double precision,
+    mean_with_label double precision, mean_of_others double precision
+)
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    WITH totals AS MATERIALIZED (SELECT * FROM engine.feature_totals(chosen, 'train')),
+
+    cells AS MATERIALIZED (SELECT * FROM engine.feature_cells(chosen) AS f WHERE f.split = 'train')
+
+    SELECT
+        own.label,
+        t.feature_group,
+        t.feature,
+        coalesce(
+            own.present * rest.present * (own.mean::numeric - rest.mean) ^ 2
+            / nullif(t.present * t.pairs * (t.variance_between + t.variance_within), 0),
+            0
+        )::numeric(13, 12)::double precision AS explained,
+        own.mean AS mean_with_label,
+        round(rest.mean, 12)::double precision AS mean_of_others
+    FROM totals AS t
+    INNER JOIN cells AS own ON t.feature = own.feature
+    CROSS JOIN
+        LATERAL (
+            SELECT
+                t.present - own.present AS present,
+                (t.mean * t.present - own.mean::numeric * own.present)
+                / nullif(t.present - own.present, 0) AS mean
+        ) AS rest;
+END;
+
+CREATE OR REPLACE VIEW reports.label_features AS
+SELECT
+    {{ generate.set_columns }},
+    t.*,
+    {{ description }}
+FROM engine.sets AS s
+CROSS JOIN LATERAL engine.label_features(s.set_id) AS t;
+CALL engine.describe(
+    'reports.label_features',
+    'How well each feature separates one label from the others, in the training split.',
+    {{ generate.set_notes }},
+    'label: The label.',
+    'feature_group: The feature''s group.',
+    'feature: The column.',
+    'explained: As in telling_features, with all other labels taken as one. From 0 to 1.',
+    'mean_with_label: The feature''s mean in the rows with this label.',
+    'mean_of_others: Its mean in the other rows.',
+    'description: What the feature measures.'
 );

@@ -27,7 +27,8 @@ SELECT
     (t.summary #>> '{shared_pairs,train/test}')::bigint AS pairs_in_train_and_test,
     (t.summary #>> '{shared_words,train/test}')::bigint AS words_in_train_and_test,
     stale.because IS NOT NULL AS is_stale,
-    stale.because AS stale_because
+    stale.because AS stale_because,
+    coalesce('stale: ' || stale.because, 'fresh') AS freshness
 FROM engine.sets AS s
 INNER JOIN store.training_sets AS t ON s.set_id = t.id
 CROSS JOIN
@@ -47,10 +48,11 @@ CALL engine.describe(
     'dense_features: Its dense columns.',
     'sparse_features: The size of its frozen vocabulary.',
     'conflicting_pairs: Distinct pairs with more than one label.',
-    'pairs_in_train_and_test: Distinct pairs in both splits. NULL if it lacks either split.',
+    'pairs_in_train_and_test: Distinct pairs in both splits, in either order. NULL without both.',
     'words_in_train_and_test: Distinct words in both splits. NULL if it lacks either split.',
     'is_stale: Whether its sources or its features'' definitions have changed since.',
-    'stale_because: What has changed.'
+    'stale_because: What has changed.',
+    'freshness: fresh, or stale with the reason.'
 );
 
 CREATE OR REPLACE VIEW reports.label_balance AS
@@ -89,7 +91,7 @@ INNER JOIN store.label_summaries AS l
     ON p.set_id = l.set_id AND p.label_rank = l.label_rank AND l.split = 'train';
 CALL engine.describe(
     'reports.telling_paths',
-    'For each label, up to 25 paths that say most for it in the training split.',
+    'For each label, up to 25 paths that are most typical of it in the training split.',
     {{ generate.set_notes }},
     'label: The label.',
     'rank: 1 for the label''s highest score.',

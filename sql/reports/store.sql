@@ -1,4 +1,4 @@
--- Reports on the store as a whole, and on its pairs. Every column in reports is a plain scalar.
+-- Reports on the store as a whole. Every column in reports is a plain scalar.
 
 CREATE OR REPLACE VIEW reports.sources AS
 SELECT
@@ -11,7 +11,7 @@ SELECT
     (SELECT count(*) FROM store.source_files AS f WHERE f.source_id = s.id) AS files,
     main.unit,
     main.size
-FROM store.sources AS s
+FROM engine.sources() AS s
 LEFT JOIN
     LATERAL (
         SELECT
@@ -26,7 +26,7 @@ LEFT JOIN
 CALL engine.describe(
     'reports.sources', 'Each loaded source, with its size.',
     'source: Its name.',
-    'kind: wordnet, corpus, frequencies, ppdb, translations or treebank.',
+    'kind: What it is, such as wordnet, corpus or translations.',
     'language: The foreign language of translations.',
     'derived: Whether it was computed from other sources.',
     'licence: The data''s licence, where one was given.',
@@ -50,72 +50,4 @@ CALL engine.describe(
     'name: The table in the store schema, or the set and its version.',
     'kind: table or training set.',
     'megabytes: Millions of bytes, indexes included.'
-);
-
-{% set pair_notes %}'x: The first phrase. Filter on x or y, since rows are computed when read.',
-    'y: The second phrase.'{% endset %}
-
-CREATE OR REPLACE VIEW reports.pairs AS
-SELECT
-    p.x,
-    p.y,
-    concat_ws(
-        ', ',
-        {% for name in generate.wordnet_relations() %}
-            CASE WHEN p.wn_{{ name }}_any = 1 THEN '{{ name }}' END{{ "" if loop.last else "," }}
-        {% endfor %}
-    ) AS wordnet,
-    p.dist_cosine AS cosine,
-    p.dist_lin AS lin,
-    p.dist_intersection AS shared_contexts,
-    p.pat_sentences AS sentences,
-    p.pat_paths AS paths,
-    p.ppdb_found AS paraphrase,
-    p.trans_pooled_x AS shared_translations
-FROM features.pairs AS p;
-CALL engine.describe(
-    'reports.pairs', 'Each pair in store.pairs at a glance. features.pairs has every feature.',
-    {{ pair_notes }},
-    'wordnet: The WordNet relations that hold in any part of speech. Empty without WordNet.',
-    'cosine: The cosine of their vectors of contexts.',
-    'lin: Lin''s similarity of those vectors.',
-    'shared_contexts: The contexts that they share.',
-    'sentences: The sentences that hold both.',
-    'paths: The distinct dependency paths that join them.',
-    'paraphrase: 1 if a rule rewrites x as y.',
-    'shared_translations: The share of x''s translations that y has too.'
-);
-
-CREATE OR REPLACE VIEW reports.pair_sentences AS
-SELECT
-    p.x,
-    p.y,
-    s.path,
-    s.source,
-    s.sentence
-FROM (SELECT DISTINCT pairs.x, pairs.y FROM store.pairs) AS p
-CROSS JOIN LATERAL features.path_sentences(p.x, p.y) AS s;
-CALL engine.describe(
-    'reports.pair_sentences', 'The sentences behind the paths of each pair in store.pairs.',
-    {{ pair_notes }},
-    'path: A dependency path from x to y.',
-    'source: The corpus.',
-    'sentence: A sentence in which that path joins them.'
-);
-
-CREATE OR REPLACE VIEW reports.pair_contexts AS
-SELECT
-    p.x,
-    p.y,
-    c.context,
-    c.count_x,
-    c.count_y
-FROM (SELECT DISTINCT pairs.x, pairs.y FROM store.pairs) AS p
-CROSS JOIN LATERAL features.shared_contexts(p.x, p.y) AS c;
-CALL engine.describe(
-    'reports.pair_contexts', 'The contexts that each pair in store.pairs shares.',
-    {{ pair_notes }},
-    'context: A context of both, such as obj:gov:coffee.',
-    'count_x: Its sightings with x.',
-    'count_y: Its sightings with y.'
 );

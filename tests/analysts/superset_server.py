@@ -1,13 +1,11 @@
 """A real Apache Superset on loopback, from its own virtual environment."""
 
-import json
 import os
 import secrets
 import socket
 import subprocess
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 # Superset's pages ask for a tracking pixel unless the policy allows only their own origin.
 CONFIG = """
@@ -52,7 +50,7 @@ def free_port():
 
 @contextmanager
 def superset(environment, home):
-    """Yields a function that runs a job of superset_visitor.py, and returns what it saw."""
+    """Yields the site's address, and the password of its user admin."""
     password, port = secrets.token_hex(16), free_port()
     config = home / "superset_config.py"
     config.write_text(CONFIG.format(secret=secrets.token_hex(32), metadata=f"sqlite:///{home}/db"))
@@ -62,21 +60,9 @@ def superset(environment, home):
         "ADMIN_PASSWORD": password,
         "no_proxy": "127.0.0.1,localhost",
     }
-
-    def run(*arguments, given=None):
-        words = [environment / "bin" / "python", *arguments]
-        done = subprocess.run(
-            words, input=given, env=variables, cwd=home, capture_output=True, text=True, timeout=900
-        )
-        assert done.returncode == 0, done.stderr[-4000:]
-        return done.stdout
-
-    def visit(**job):
-        job |= {"site": f"http://127.0.0.1:{port}", "admin_password": password}
-        visitor = Path(__file__).with_name("superset_visitor.py")
-        return json.loads(run(visitor, given=json.dumps(job, default=str)))
-
-    run("-c", SET_UP)
+    set_up = [environment / "bin" / "python", "-c", SET_UP]
+    done = subprocess.run(set_up, env=variables, cwd=home, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-4000:]
     serve = [environment / "bin" / "gunicorn", f"--bind=127.0.0.1:{port}", "--threads=4"]
     serve += ["--timeout=300", "--graceful-timeout=2", "superset.app:create_app()"]
     with (
@@ -87,7 +73,7 @@ def superset(environment, home):
             while not _listening(port):
                 assert server.poll() is None, (home / "server.log").read_text()
                 time.sleep(0.2)
-            yield visit
+            yield f"http://127.0.0.1:{port}", password
         finally:
             server.terminate()
 

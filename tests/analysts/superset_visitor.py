@@ -1,29 +1,12 @@
-"""Import a bundle as Superset's own page does, and open each dashboard in headless Chromium.
-
-This runs in Superset's environment, which has Requests and Selenium. It reads its job as JSON from
-standard input, which keeps the passwords out of its arguments, and prints what it saw.
-"""
+"""Use Superset as an analyst does, in headless Chromium."""
 
 import json
-import os
 import re
 import shutil
-import sys
-import tempfile
-from contextlib import suppress
-from pathlib import Path
+from contextlib import contextmanager, suppress
 
-import requests
-from selenium import webdriver
-from selenium.common import TimeoutException, WebDriverException
-from selenium.webdriver.common.by import By
-from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.wait import WebDriverWait
-
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --hide-scrollbars --window-size=1500,2900"
-)
+from playwright.sync_api import TimeoutError as TimedOut
+from playwright.sync_api import sync_playwright
 
 # Keeps the rows of each chart's latest answer, by the chart's id.
 RECORD = """
@@ -35,105 +18,90 @@ window.fetch = async (...request) => {
     if (id) response.clone().json().then(body => window.answers[id[1]] = body.result?.[0].data);
     return response;
 };
+window.charts = () => [...document.querySelectorAll('[class*=dashboard-chart-id-]')].map(
+    holder => ({
+        title: holder.querySelector('.header-title')?.innerText,
+        rows: window.answers[holder.className.match(/dashboard-chart-id-(\\d+)/)?.[1]] ?? null,
+        drawn: !!holder.querySelector('.slice_container :is(canvas, td, .header-line)'),
+        busy: !!holder.querySelector('.loading'),
+        text: holder.innerText,
+    })
+);
 """
-
-CHARTS = """
-return [...document.querySelectorAll('.dashboard-component-chart-holder')].map(holder => ({
-    title: holder.querySelector('.header-title')?.innerText,
-    rows: window.answers[holder.className.match(/dashboard-chart-id-(\\d+)/)?.[1]] ?? null,
-    drawn: !!holder.querySelector('.slice_container :is(canvas, td, .header-line)'),
-    busy: !!holder.querySelector('.loading'),
-    text: holder.innerText,
-}));
-"""
+SETTLED = """() => charts().length && charts().every(
+    chart => chart.rows && !chart.busy && (chart.drawn || !chart.rows.length)
+)"""
 
 
-def log_in(site, password):
-    session = requests.Session()
-    form = session.get(f"{site}/login/", timeout=300).text
-    token = re.search(r'name="csrf_token"[^>]*value="([^"]+)"', form)[1]
-    login = {"username": "admin", "password": password, "csrf_token": token}
-    session.post(f"{site}/login/", login).raise_for_status()
-    token = session.get(f"{site}/api/v1/security/csrf_token/").json()["result"]
-    session.headers["X-CSRFToken"] = token
-    return session
+@contextmanager
+def browser_page(width, height):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield browser.new_page(viewport={"width": width, "height": height})
+        browser.close()
 
 
-def import_bundle(session, site, bundle, passwords):
-    return session.post(
-        f"{site}/api/v1/dashboard/import/",
-        files={"formData": (bundle.name, bundle.read_bytes())},
-        data={"passwords": json.dumps(passwords), "overwrite": "true"},
-        headers={"Accept": "application/json"},
-    )
+class Visitor:
+    def __init__(self, page, site, password):
+        self.page, self.site = page, site
+        page.set_default_timeout(120_000)
+        page.add_init_script(RECORD)
+        form = page.request.get(f"{site}/login/").text()
+        token = re.search(r'name="csrf_token"[^>]*value="([^"]+)"', form)[1]
+        login = {"username": "admin", "password": password, "csrf_token": token}
+        assert page.request.post(f"{site}/login/", form=login).ok
+        self.headers = {"Accept": "application/json"}
+        self.headers["X-CSRFToken"] = self.call("GET", "security/csrf_token/").json()["result"]
 
+    def call(self, method, route, **body):
+        """A request that one of Superset's own pages would make."""
+        url = f"{self.site}/api/v1/{route}"
+        return self.page.request.fetch(url, method=method, headers=self.headers, **body)
 
-def start_browser(profile):
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-    for flag in (*FLAGS.split(), f"--user-data-dir={profile}", *as_root):
-        options.add_argument(flag)
-    browser = webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
-    browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": RECORD})
-    return browser
+    def import_bundle(self, bundle, password=None):
+        file = {"name": bundle.name, "mimeType": "application/zip", "buffer": bundle.read_bytes()}
+        passwords = json.dumps({"databases/store.yaml": password} if password else {})
+        form = {"formData": file, "passwords": passwords, "overwrite": "true"}
+        return self.call("POST", "dashboard/import/", multipart=form)
 
+    def dashboards(self):
+        found = self.call("GET", "dashboard/").json()["result"]
+        return {board["dashboard_title"]: board["url"] for board in found}
 
-def settled_charts(browser):
-    """Every chart once it has drawn its answer, or as it stands after two minutes."""
+    def open(self, board):
+        [url] = [url for title, url in self.dashboards().items() if title.startswith(board.title)]
+        self.page.goto(self.site + url)
+        return self.charts()
 
-    def ready(_):
-        charts = browser.execute_script(CHARTS)
-        return charts and all(
-            c["rows"] == [] or (c["rows"] and c["drawn"] and not c["busy"]) for c in charts
-        )
+    def charts(self):
+        """Every chart once it has drawn its answer, or as it stands after two minutes."""
+        with suppress(TimedOut):
+            self.page.wait_for_function(SETTLED, polling=500)
+        return {chart["title"]: chart for chart in self.page.evaluate("charts()")}
 
-    with suppress(TimeoutException):
-        WebDriverWait(browser, 120).until(ready)
-    return {chart["title"]: chart for chart in browser.execute_script(CHARTS)}
+    def choose(self, **values):
+        """Type a value into each filter, by its column, and apply them."""
+        for column, value in values.items():
+            self._type(self.page.locator(f"input[aria-label='NATIVE_FILTER-{column}']"), value)
+        return self.press("Apply")
 
+    def _type(self, box, value):
+        """Superset forgets a search if the page is drawn again meanwhile, so this may type again."""
+        options = self.page.locator(".ant-select-item-option-content:visible")
+        for _ in range(10):
+            box.clear()
+            self.page.wait_for_timeout(1000)
+            box.press_sequentially(value)
+            with suppress(TimedOut):
+                return options.get_by_text(value, exact=True).first.click(timeout=5000)
+        raise AssertionError(f"Superset does not offer {value!r}.")
 
-def choose(browser, title, value):
-    """Type a value into a filter, and apply it."""
-    # While a list slides open or is drawn anew, its options refuse a click.
-    wait = WebDriverWait(browser, 60, ignored_exceptions=[WebDriverException])
+    def press(self, button):
+        """Only the charts that the press changes are asked for again."""
+        with self.page.expect_response(re.compile("chart/data.*slice_id")):
+            self.page.get_by_role("button", name=button).click()
+        return self.charts()
 
-    def click(path):
-        wait.until(lambda _: browser.find_element(By.XPATH, path).click() or True)
-
-    field = f"//*[normalize-space(text())='{title}']/following::input[1]"
-    box = wait.until(lambda _: browser.find_element(By.XPATH, field))
-    box.send_keys(value)
-    option = f"//*[contains(@class, 'select-item-option-content') and normalize-space()='{value}']"
-    click(option)
-    box.send_keys(Keys.ESCAPE)
-    apply = "//button[contains(., 'Apply')]"
-    wait.until(lambda _: browser.find_element(By.XPATH, apply).is_enabled())
-    browser.execute_script("window.answers = {}")
-    click(apply)
-
-
-def main():
-    job = json.load(sys.stdin)
-    site, bundle, pictures = job["site"], Path(job["bundle"]), Path(job["pictures"])
-    session = log_in(site, job["admin_password"])
-    seen = {"without_password": import_bundle(session, site, bundle, {}).text, "dashboards": {}}
-    done = import_bundle(session, site, bundle, {"databases/store.yaml": job["reader_password"]})
-    assert done.ok, done.text
-    with tempfile.TemporaryDirectory() as profile, start_browser(profile) as browser:
-        browser.get(f"{site}/health")
-        browser.add_cookie({"name": "session", "value": session.cookies["session"]})
-        for board in session.get(f"{site}/api/v1/dashboard/").json()["result"]:
-            title = board["dashboard_title"]
-            browser.get(site + board["url"])
-            seen["dashboards"][title] = settled_charts(browser)
-            browser.execute_async_script("setTimeout(arguments[0], 1500)")  # Bars grow into place.
-            browser.save_screenshot(pictures / f"{title}.png")
-            if title in job["choices"]:
-                choose(browser, *job["choices"][title])
-                seen["filtered"] = settled_charts(browser)
-    print(json.dumps(seen))
-
-
-if __name__ == "__main__":
-    main()
+    def screenshot(self, path):
+        self.page.wait_for_timeout(1500)  # The bars are still growing into place.
+        self.page.screenshot(path=path)

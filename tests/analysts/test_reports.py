@@ -9,7 +9,7 @@ import pytest
 
 from featurestore.features.groups.registry import feature_group
 from featurestore.models import Ablation, ClassScore, Confusion, ModelVersion, SetVersion
-from featurestore.reports.charts import DASHBOARDS
+from featurestore.reports.dashboards import DASHBOARDS
 from featurestore.training import summaries
 from tests.analysts.examples import labelled
 from tests.support.corpora import query
@@ -87,8 +87,9 @@ def test_sets_say_why_they_are_stale(filled, ask, rows):
     assert (first.is_latest, first.is_stale) == (False, True)
     assert first.stale_because == 'the corpus source "tangled" was loaded'
     assert (second.is_latest, second.is_stale, second.stale_because) == (True, False, None)
+    assert (first.freshness, second.freshness) == (f"stale: {first.stale_because}", "fresh")
     train, test = (
-        set(map(tuple, rows[rows.split == s][["x", "y"]].values)) for s in ("train", "test")
+        set(map(frozenset, rows[rows.split == s][["x", "y"]].values)) for s in ("train", "test")
     )
     assert second.pairs_in_train_and_test == len(train & test)
     assert second.test_pairs == (rows.split == "test").sum()
@@ -143,7 +144,9 @@ def test_awkward_values_of_a_users_group(store):
     assert_summarized(store, "odd")
     awkward[:] = [1e300, -1e300] * 5
     store.materialize("odd", pairs, groups=["odd"], split="random")
-    for view in ("telling_features", "split_drift", "version_drift", "feature_statistics"):
+    for view in (
+        "telling_features", "label_features", "split_drift", "version_drift", "feature_statistics"
+    ):  # fmt: skip
         assert query(store, f"TABLE reports.{view}")
 
 
@@ -173,6 +176,51 @@ def test_telling_features_is_eta_squared_on_the_training_split(ask, rows):
         between = values.groupby(train.label, observed=True).transform("mean").var()
         assert found[feature] == pytest.approx(between / values.var(), abs=1e-9)
     assert found["lex_len_x"] == found["wn_oov_n"] == 0
+
+
+def test_a_labels_features_are_ranked_by_squared_correlation_with_it(ask, rows):
+    train = rows[rows.split == "train"]
+    found = ask(f"SELECT * FROM reports.label_features {LATEST}")
+    assert len(found) == 3 * 149
+    for row in found:
+        if row.feature in ("lex_hamming", "dist_cosine", "ppdb_log_count"):
+            values = train[row.feature].astype(float)
+            has_label = train.label == row.label
+            squared = np.nan_to_num(values.corr(has_label.astype(float)) ** 2)
+            assert row.explained == pytest.approx(squared * values.notna().mean(), abs=1e-9)
+            if squared:
+                assert row.mean_of_others == pytest.approx(values[~has_label].mean())
+
+
+def findings(store, name):
+    found = f"SELECT topic, status, finding FROM reports.findings WHERE set_name = '{name}'"
+    return {topic: rest for topic, *rest in query(store, f"{found} AND is_latest")}
+
+
+def test_findings_tell_a_sound_set_from_a_poor_one(changeable):
+    sound = [(f"a{n}", f"{'ab'[n % 2]}{n}", "ab"[n % 2]) for n in range(100)]
+    changeable.materialize("sound", sound, groups=["lexical"], split="random")
+    changeable.train("sound", kind="linear")
+    found = findings(changeable, "sound")
+    assert found.pop("paths")[0] == "note"
+    assert [status for status, _ in found.values()] == ["good"] * 6
+
+    changeable.materialize("poor", [*sound[:4], (*sound[0][:2], "b")], test=sound[:2])
+    changeable.unload("german")
+    found = findings(changeable, "poor")
+    assert {topic for topic, (status, _) in found.items() if status == "check"} == {
+        "freshness", "overlap", "conflicts", "labels", "coverage",
+    }  # fmt: skip
+    assert "No path joins" in found["paths"][1]
+
+
+@pytest.mark.parametrize(
+    ("choice", "reason"),
+    [({"columns": ["pat_paths"]}, "only columns of"), ({"groups": ["pattern"]}, "no corpus")],
+)
+def test_a_set_without_paths_says_why(store, choice, reason):
+    store.materialize("bare", [("a", "b", "c")], **choice)
+    assert reason in findings(store, "bare")["paths"][1]
 
 
 def test_telling_paths_come_from_the_training_split(ask, rows):

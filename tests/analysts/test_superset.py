@@ -1,17 +1,21 @@
-"""The bundle in a real Superset, looked at through a real browser."""
+"""From `featurestore demo` to dashboards in a real Superset, seen through a real browser."""
 
 import json
 import os
+import re
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
+from sqlalchemy import make_url
 
 from featurestore import FeatureStore
-from featurestore.reports.charts import DASHBOARDS, EXPLORER, QUALITY
+from featurestore.reports.dashboards import DASHBOARDS, EXPLORER, QUALITY, SET_CHARTS
 from featurestore.reports.page import chart_rows
-from tests.analysts.examples import fill
+from tests.analysts.examples import ODD_LABEL, labelled
 from tests.analysts.superset_server import free_port, superset
+from tests.analysts.superset_visitor import Visitor, browser_page
 from tests.support.databases import command, finish
 
 ENVIRONMENT = os.environ.get("FEATURESTORE_TEST_SUPERSET")
@@ -19,10 +23,7 @@ ENVIRONMENT = os.environ.get("FEATURESTORE_TEST_SUPERSET")
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(not ENVIRONMENT, reason="FEATURESTORE_TEST_SUPERSET names no environment"),
-    pytest.mark.skipif(
-        not (shutil.which("chromium") and shutil.which("chromedriver")),
-        reason="chromium and chromedriver are not both on the PATH",
-    ),
+    pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH"),
 ]
 
 
@@ -32,55 +33,99 @@ def featurestore(*arguments):
     return out
 
 
-@pytest.fixture
-def embedded_store(tmp_path, monkeypatch):
-    """An embedded server that asks for passwords on its port, as in docs/dashboards.md."""
-    monkeypatch.setenv("FEATURESTORE_HOME", str(tmp_path / "home"))
-    try:
-        featurestore("db", "start", "--port", free_port())
-        fill(None, tmp_path)
-        with FeatureStore() as store:
-            store.train("demo", kind="linear")
-            yield store
-    finally:
-        FeatureStore.stop_server()
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("superset")
+    print(f"The screenshots are in {folder}.")
+    return folder
 
 
-def test_every_chart_of_every_dashboard_shows_data(embedded_store, tmp_path):
-    reader = json.loads(featurestore("db", "create-reader", "superset", "--json"))
-    bundle = tmp_path / "dashboards.zip"
-    featurestore("export-dashboards", bundle, "--reader", "superset")
-    with superset(Path(ENVIRONMENT), tmp_path) as visit:
-        seen = visit(
-            bundle=bundle,
-            reader_password=reader["password"],
-            pictures=tmp_path,
-            choices={EXPLORER.title: ("X", "hull")},
+@pytest.fixture(scope="module")
+def exported(folder):
+    """The commands of docs/dashboards.md. Yields the demo's store and its reader's password."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FEATURESTORE_HOME", str(folder / "home"))
+        try:
+            featurestore("db", "start", "--port", free_port())
+            [url] = shlex.split(re.search("FEATURESTORE_URL=(.*)", featurestore("demo"))[1])
+            patch.setenv("FEATURESTORE_URL", url)
+            featurestore("train", "demo", "--kind", "linear")
+            reader = json.loads(featurestore("db", "create-reader", "superset", "--json"))
+            featurestore("export-dashboards", folder / "dashboards.zip", "--reader", "superset")
+            with FeatureStore() as store:
+                yield store, reader["password"]
+        finally:
+            patch.delenv("FEATURESTORE_URL", raising=False)
+            FeatureStore.stop_server()
+
+
+@pytest.fixture(scope="module")
+def visitor(exported, folder):
+    """Imports the bundle with a mistyped password, and mends that as the manual says."""
+    bundle = folder / "dashboards.zip"
+    with superset(Path(ENVIRONMENT), folder) as site, browser_page(1400, 5000) as page:
+        visitor = Visitor(page, *site)
+        assert "Must provide a password" in visitor.import_bundle(bundle).text()
+        assert visitor.import_bundle(bundle, "mistyped").ok
+        [database] = visitor.call("GET", "database/").json()["result"]
+        route = f"database/{database['id']}"
+        url = make_url(
+            visitor.call("GET", f"{route}/connection").json()["result"]["sqlalchemy_uri"]
         )
-    print(f"The screenshots are in {tmp_path}.")
+        mended = url.set(password=exported[1]).render_as_string(hide_password=False)
+        assert visitor.call("PUT", route, data={"sqlalchemy_uri": mended}).ok
+        yield visitor
 
-    assert "Must provide a password" in seen["without_password"]
-    assert set(seen["dashboards"]) == {board.title for board in DASHBOARDS}
-    for board in DASHBOARDS:
-        charts = seen["dashboards"][board.title]
-        assert set(charts) == {chart.title for chart in board.charts}
-        for chart in charts.values():
-            assert chart["rows"], chart
-            assert chart["drawn"], chart
-    quality = seen["dashboards"][QUALITY.title]
-    assert "<b>$x^$" in quality["Statistics by label"]["text"]
 
-    # Superset, with its filters, finds as many rows as the HTML report would.
-    with embedded_store.engine.connect() as connection:
-        for chart in QUALITY.charts:
-            filters = {"set_name": "demo", "version": 2} | dict.fromkeys(
-                chart.filters, "dist_cosine"
-            )
-            # For bars, Superset makes the series into columns.
-            if chart.kind != "bars":
-                expected = chart_rows(connection, chart, **filters)
-                assert len(quality[chart.title]["rows"]) == len(expected), chart.title
-        for chart in EXPLORER.charts:
-            expected = chart_rows(connection, chart, x="hull")
-            assert len(seen["filtered"][chart.title]["rows"]) == len(expected), chart.title
-    assert {row["x"] for row in seen["filtered"]["Pairs"]["rows"]} == {"hull"}
+@pytest.mark.parametrize("board", DASHBOARDS, ids=lambda board: board.title)
+def test_every_chart_shows_the_demos_data(visitor, folder, board):
+    charts = visitor.open(board)
+    visitor.screenshot(folder / f"{board.title}.png")
+    assert set(charts) == {chart.title for chart in board.charts}
+    if board is QUALITY:
+        assert charts.pop("Drift since the previous version")["rows"] == []
+    for chart in charts.values():
+        assert chart["rows"], chart
+        assert chart["drawn"], chart
+
+
+def test_a_later_set_shows_what_its_report_would_until_the_filters_are_cleared(visitor, exported):
+    store, _ = exported
+    for seed in (1, 2):
+        store.materialize("later", labelled(300, seed), groups=["lexical"])
+    store.train("later", kind="linear")
+    visitor.open(QUALITY)
+    chosen = {"label": "up", "feature": "lex_hamming"}
+    charts = visitor.choose(set_name="later", **chosen)
+    with store.engine.connect() as connection:
+        for chart in SET_CHARTS:
+            filters = {name: chosen[name] for name in chart.filters}
+            rows = chart_rows(connection, chart, set_name="later", version=2, **filters)
+            # Superset gives the series of these kinds as columns.
+            if chart.kind in ("bars", "histogram"):
+                rows = {row[0] for row in rows}
+            assert len(charts[chart.title]["rows"]) == len(rows), chart.title
+    for title in ("Statistics by label", "Confusions"):
+        assert ODD_LABEL[:7] in charts[title]["text"]
+
+    charts = visitor.press("Clear All")
+    assert "No training set is applied" in charts.pop("Applied filters")["text"]
+    assert [title for title, chart in charts.items() if chart["rows"] != []] == []
+
+
+def test_the_explorer_looks_up_any_pair(visitor):
+    def look_up(**typed):
+        charts = visitor.choose(**typed)
+        [pair] = charts["Pairs"]["rows"]
+        assert typed.items() <= pair.items()
+        assert len(charts["Sentences"]["rows"]) == pair["sentences"]
+        return pair
+
+    visitor.open(EXPLORER)
+    assert look_up(x="car", y="wheel")["wordnet"] == "alternative"
+    assert look_up(x="Sell", y="BUY")["sentences"] > 0
+    assert look_up(y="<b>a</b>') -- 5% {{ x }} :y")["note"].startswith("Y does not occur")
+
+    charts = visitor.press("Clear All")
+    assert "No X is applied" in charts.pop("Pairs")["text"]
+    assert [title for title, chart in charts.items() if chart["rows"] != []] == []
