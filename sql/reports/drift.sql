@@ -26,8 +26,10 @@ BEGIN ATOMIC
         t.feature,
         min(t.mean::double precision) FILTER (WHERE t.sign < 0) AS mean_before,
         min(t.mean::double precision) FILTER (WHERE t.sign > 0) AS mean_after,
-        min((1 - t.present / t.pairs)::double precision) FILTER (WHERE t.sign < 0) AS missing_before,
-        min((1 - t.present / t.pairs)::double precision) FILTER (WHERE t.sign > 0) AS missing_after,
+        min((1 - t.present / t.pairs)::double precision) FILTER (WHERE t.sign < 0)
+            AS missing_before,
+        min((1 - t.present / t.pairs)::double precision) FILTER (WHERE t.sign > 0)
+            AS missing_after,
         round(
             (coalesce(min(bins.gap), 0) + abs(sum(t.sign * t.present / t.pairs))) / 2, 12
         )::double precision AS distance

@@ -3,8 +3,8 @@
 {% set this_set = "r.set_name = s.set_name AND r.version = s.version" %}
 {% set few_pairs = 10 %}
 
--- The SET clause and MATERIALIZED keep this apart from the caller's plan. Merged into it, the checks
--- can crash PostgreSQL 18, whose planner removes the repeated joins to store.training_sets.
+-- The SET clause and MATERIALIZED keep this apart from the caller's plan. Merged into it, the
+-- checks can crash PostgreSQL 18, whose planner removes the repeated joins to store.training_sets.
 CREATE OR REPLACE FUNCTION engine.findings(chosen integer)
 RETURNS TABLE (place integer, topic text, status text, finding text)
 LANGUAGE sql STABLE ROWS 7 SET jit = off
@@ -27,7 +27,7 @@ BEGIN ATOMIC
                 'freshness' AS topic,
                 CASE WHEN s.is_stale THEN 'check' ELSE 'good' END AS status,
                 coalesce(
-                    'Since the set was made, ' || s.stale_because || '. Refresh it to get new values.',
+                    'Since the set was made, ' || s.stale_because || '. Refresh it for new values.',
                     'Its sources and features have not changed since the set was made.'
                 ) AS finding
 
@@ -163,7 +163,8 @@ BEGIN ATOMIC
                         coalesce(round(r.score::numeric, 2)::text, 'undefined')
                     ) AS finding
                 FROM reports.model_subset_scores AS r
-                WHERE {{ this_set }} AND r.metric = 'spearman' AND r.subset = 'all' AND r.is_headline
+                WHERE
+                    {{ this_set }} AND r.is_headline AND r.metric = 'spearman' AND r.subset = 'all'
             )
 
             UNION ALL

@@ -5,7 +5,8 @@
 {% set context_notes %}'context: A context of both, such as obj:gov:coffee.',
     'count_x: How often x has it.',
     'count_y: How often y has it.'{% endset %}
-{% set main_features %}concat_ws(
+{% set main_features -%}
+    concat_ws(
         ', ',
         {% for name in generate.wordnet_relations() %}
             CASE WHEN f.wn_{{ name }}_any = 1 THEN '{{ name }}' END{{ "" if loop.last else "," }}
@@ -17,7 +18,8 @@
     f.pat_sentences AS sentences,
     f.pat_paths AS paths,
     f.ppdb_found AS paraphrase,
-    f.trans_pooled_x AS shared_translations{% endset %}
+    f.trans_pooled_x AS shared_translations
+{%- endset %}
 {% set main_feature_notes -%}
     'wordnet: The WordNet relations that hold in any part of speech. Empty without WordNet.',
     'cosine: The cosine of their vectors of contexts.',
