@@ -62,7 +62,8 @@ class Bundle:
 
     @cached_property
     def datasets(self) -> dict[str, dict[str, Any]]:
-        views = {part.view for board in DASHBOARDS for part in (*board.charts, *board.filters)}
+        views = {chart.view for board in DASHBOARDS for chart in board.charts}
+        views |= {choice.view for board in DASHBOARDS for choice in board.filters}
         return {view: self.dataset(view) for view in sorted(views)}
 
     def files(self) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -5,13 +5,13 @@
 {% set context_notes %}'context: A context of both, such as obj:gov:coffee.',
     'count_x: How often x has it.',
     'count_y: How often y has it.'{% endset %}
+{% set relations -%}
+    {% for name in generate.wordnet_relations() %}
+        CASE WHEN f.wn_{{ name }}_any = 1 THEN '{{ name }}' END{{ "" if loop.last else "," }}
+    {% endfor %}
+{%- endset %}
 {% set main_features -%}
-    concat_ws(
-        ', ',
-        {% for name in generate.wordnet_relations() %}
-            CASE WHEN f.wn_{{ name }}_any = 1 THEN '{{ name }}' END{{ "" if loop.last else "," }}
-        {% endfor %}
-    ) AS wordnet,
+    concat_ws(', ', {{ relations }}) AS wordnet,
     f.dist_cosine AS cosine,
     f.dist_lin AS lin,
     f.dist_intersection AS shared_contexts,

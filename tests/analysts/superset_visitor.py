@@ -86,7 +86,7 @@ class Visitor:
         return self.press("Apply")
 
     def _type(self, box, value):
-        """Superset forgets a search if the page is drawn again meanwhile, so this may type again."""
+        """Superset forgets a search if the page is redrawn meanwhile, so this may type again."""
         options = self.page.locator(".ant-select-item-option-content:visible")
         for _ in range(10):
             box.clear()
