@@ -32,7 +32,8 @@ def export_lexicon(
         str | None, typer.Option(help="The model that labels the rules. By default ready.")
     ] = None,
     allow_stale: Annotated[
-        bool, typer.Option("--allow-stale", help="Export even if the sources have since changed.")
+        bool,
+        typer.Option("--allow-stale", help="Export old relatives, or label with today's sources."),
     ] = False,
     overwrite: Overwrite = False,
 ) -> None:

@@ -132,8 +132,8 @@ def _label_rules(
         done = rows.labels_all(connection, model.id, loaded)
         if done and tuple(model.labels) == LABELS:
             done = not rows.statements_may_differ(connection, model.id)
-    # For a stale model, this raises the error that says why.
-    if not done or (not allow_stale and model.stale_because()):
+    # A stale model's batch does not record whether its own sources or today's were read.
+    if not done or model.stale_because():
         model.predict_ppdb(replace=True, allow_stale=allow_stale, progress=progress)
 
 
