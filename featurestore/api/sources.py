@@ -48,8 +48,9 @@ class SourceMethods(Connected):
     ) -> "LoadResult":
         """Load files or folders as one corpus: CoNLL, CoreNLP or Gigaword XML, trees or text.
 
-        Plain text needs `model`, the name or folder of a spaCy model. `format` overrides what
-        each file looks like. Parsing runs on this machine's cores, or else on `scheduler`: a
+        Plain text is parsed by `model`, the name or folder of a spaCy model: by default
+        en_core_web_sm, which is downloaded once. `format` overrides what each file looks like.
+        Parsing runs on this machine's cores, or else on `scheduler`: a
         Dask scheduler's address, a Dask client, or any Executor.
 
         In every load method, `replace` names a source whose place the new one takes, in one

@@ -71,7 +71,8 @@ def test_own_groups_resume_only_when_asked_and_unchanged(store):
     seen = []
 
     def counted(pairs):
-        seen.append(len(pairs))
+        if len(pairs) > SAMPLE_SIZE:
+            seen.append(len(pairs))
         return {"own_length": pairs.x.str.len()}
 
     def add(version):

@@ -60,7 +60,11 @@ def corpus(
     replace: Replace = None,
     licence: Licence = None,
     model: Annotated[
-        str | None, typer.Option(help="The spaCy model that parses plain text: a name or a folder.")
+        str | None,
+        typer.Option(
+            help="The spaCy model that parses plain text: a name or a folder. By default "
+            "en_core_web_sm, which is downloaded once."
+        ),
     ] = None,
     format: Annotated[
         str | None,

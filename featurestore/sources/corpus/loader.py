@@ -8,6 +8,7 @@ from operator import call
 from pathlib import Path
 
 from featurestore.db.database import Database
+from featurestore.downloads.spacy_model import DEFAULT_MODEL
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.parallel.cluster import Scheduler, executor_for
 from featurestore.parallel.workers import core_count, in_order, prefetched, processes
@@ -40,11 +41,11 @@ def load_corpus(
 ) -> LoadResult:
     """Load files as one corpus. They are parsed on `scheduler`, or else on this machine."""
     found = find_files(paths)
-    _check_format(format, model is not None)
+    _check_format(format)
     formats = choose_formats(found, format, options.encoding, model is not None)
     text_format = next((name for name in formats.values() if name in TEXT_FORMATS), None)
     # A worker may have another working directory.
-    model_name = os.path.abspath(model) if model and os.path.isdir(model) else str(model)
+    model_name = os.path.abspath(model) if model and os.path.isdir(model) else str(model or DEFAULT_MODEL)
 
     threads = min(core_count(), _MAX_THREADS)
     look_ahead = 2 * threads if scheduler is None and not text_format else None
@@ -89,8 +90,6 @@ def load_corpus(
         )
 
 
-def _check_format(format: str | None, has_model: bool) -> None:
+def _check_format(format: str | None) -> None:
     if format is not None and format not in FORMATS:
         raise FeatureStoreError(f"--format is one of {', '.join(FORMATS)}; not {excerpt(format)}.")
-    if format in TEXT_FORMATS and not has_model:
-        raise FeatureStoreError("To parse plain text, name a spaCy model: --model en_core_web_sm")
