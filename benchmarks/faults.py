@@ -30,10 +30,10 @@ def main() -> None:
             for problem in outcome.problems:
                 print(f"Trial {number}, {outcome.command}, {outcome.strike}: {problem}", flush=True)
 
-    states = Counter((o.strike.fault, o.operation, o.state) for o in outcomes)
-    print(f"{'as before / as after':22}", *(f"{operation:>12}" for operation in OPERATIONS))
+    states = Counter((o.strike.fault, o.operation, o.state == "after") for o in outcomes)
+    print(f"{'undone / done':22}", *(f"{operation:>12}" for operation in OPERATIONS))
     for fault in FAULTS:
-        cells = (f"{states[fault, o, 'before']} / {states[fault, o, 'after']}" for o in OPERATIONS)
+        cells = (f"{states[fault, o, False]} / {states[fault, o, True]}" for o in OPERATIONS)
         print(f"{fault:22}", *(f"{cell:>12}" for cell in cells))
     failed = sum(bool(outcome.problems) for outcome in outcomes)
     struck = sum(outcome.struck for outcome in outcomes)

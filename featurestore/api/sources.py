@@ -50,8 +50,8 @@ class SourceMethods(Connected):
 
         Plain text is parsed by `model`, the name or folder of a spaCy model: by default
         en_core_web_sm, which is downloaded once. `format` overrides what each file looks like.
-        Parsing runs on this machine's cores, or else on `scheduler`: a
-        Dask scheduler's address, a Dask client, or any Executor.
+        Parsing runs on this machine's cores, or else on `scheduler`: a Dask scheduler's address, a
+        Dask client, or any Executor.
 
         In every load method, `replace` names a source whose place the new one takes, in one
         transaction. The old source is kept while a snapshot, a model or a set needs it.

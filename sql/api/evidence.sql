@@ -1,4 +1,4 @@
--- The evidence behind the features: sentences, shared contexts, neighbours and the pairs of a path.
+-- The evidence behind the features: sentences, shared contexts and the pairs of a path.
 -- These turn JIT off, because compiling them would take longer than running them.
 {% set cut_off = generate.min_context_count %}
 
@@ -112,77 +112,6 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION features.shared_contexts(text, text) IS
 'The contexts that the distributional features find in both x and y, best attested first.';
-
-{% set measures = ["cosine", "jaccard", "lin", "weeds", "clarke", "balprec", "intersection"] %}
-
-CREATE OR REPLACE FUNCTION engine.measure_column(measure text)
-RETURNS text LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
-DECLARE
-    name text := regexp_replace(lower(measure COLLATE "C"), '^dist_', '');
-BEGIN
-    IF name = ANY('{ {{ measures | join(", ") }} }') THEN
-        RETURN 'dist_' || name;
-    END IF;
-    RAISE invalid_parameter_value USING MESSAGE = format(
-        '%L is no measure. Choose from {{ measures | join(", ") }}.', left(measure, 40)
-    );
-END
-$$;
-
--- The words that have any of these contexts. An edge gives a context to both its ends, with the
--- same count, so the vector of a context's other word lists every word that has that context.
-CREATE OR REPLACE FUNCTION engine.words_with_contexts(context_keys bigint[])
-RETURNS TABLE (word_id integer) LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT DISTINCT (mirrored.key >> 32)::integer AS word_id
-    FROM (
-        SELECT
-            (k.key >> 32)::integer AS other_id,
-            array_agg((k.key & 4294967294) + 1 - (k.key & 1)) AS edges
-        FROM unnest(context_keys) AS k (key)
-        GROUP BY other_id
-    ) AS wanted
-    CROSS JOIN
-        LATERAL (
-            SELECT * FROM engine.contexts(wanted.other_id, {{ cut_off }}) LIMIT ALL
-        ) AS mirrored
-    WHERE mirrored.key & 4294967295 = any(wanted.edges);
-END;
-
-CREATE OR REPLACE FUNCTION features.neighbours(
-    phrase text, measure text DEFAULT 'cosine', at_most integer DEFAULT 10
-)
-RETURNS TABLE (neighbour text, score double precision, shared_contexts integer)
-LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off
-BEGIN ATOMIC
-    SELECT
-        w.word AS neighbour,
-        CASE (SELECT engine.measure_column(measure))
-            {% for name in measures %}
-                WHEN 'dist_{{ name }}' THEN d.dist_{{ name }}
-            {% endfor %}
-        END AS score,
-        d.dist_intersection AS shared_contexts
-    FROM engine.vector(phrase) AS a
-    CROSS JOIN
-        LATERAL (
-            SELECT (SELECT words.word FROM store.words WHERE words.id = sharing.word_id) AS word
-            FROM engine.words_with_contexts(a.keys || a.more_keys) AS sharing
-            LIMIT ALL
-        ) AS w
-    CROSS JOIN LATERAL engine.distributional_side(w.word, {{ cut_off }}) AS b
-    CROSS JOIN LATERAL engine.distributional({{ generate.vectors("a.", "b.") }}) AS d
-    WHERE
-        (SELECT engine.measure_column(measure)) IS NOT NULL
-        AND w.word <> a.stand_in AND d.dist_intersection > 0
-        -- Leave out tokens that cannot be typed as one word: blank, too long, or with a space.
-        AND strpos(w.word, ' ') = 0 AND length(w.word) BETWEEN 1 AND 255
-    ORDER BY score DESC, w.word ASC
-    LIMIT at_most;
-END;
-COMMENT ON FUNCTION features.neighbours(text, text, integer) IS
-'The words y with the highest measure of (phrase, y), exactly, among those that share a context
-with it. The measure is one of {{ measures | join(", ") }}. An at_most of NULL gives them all.';
 
 -- A path as the edges that lead up to its top from X, those from Y, and the words on the way.
 -- Labels and words that the store lacks become -1, which matches nothing.

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from featurestore import FeatureStoreError, feature_group
+from featurestore.lineage.evidence import SAMPLE_SIZE
 from featurestore.training import materialize
 from tests.cluster.comparing import assert_same_set, builds
 from tests.cluster.machines import execute, wait_until

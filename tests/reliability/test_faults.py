@@ -13,7 +13,7 @@ pytestmark = [
 
 
 @pytest.mark.parametrize(
-    ("options", "trials"), [("--faults 25", 25), ("--no-mount --only 20 21 22 23 24", 5)]
+    ("options", "trials"), [("--faults 40", 40), ("--no-mount --only 32 33 34 35 36 37 38 39", 8)]
 )
 def test_a_fault_leaves_the_store_as_before_or_as_after(options, trials):
     # In a process of its own, which is safe to fork.

@@ -15,7 +15,7 @@ from tests.support import stores
 from tests.support.corpora import write
 from tests.support.databases import run
 
-OPERATIONS = ("load", "unload", "materialize", "export", "upgrade")
+OPERATIONS = ("load", "unload", "materialize", "export", "upgrade", "replace", "promote", "apply")
 _STATUSES = {"kill the client": (0, -9), "Ctrl-C": (0, 130, -2)}
 _OUTDATE = """
 CREATE OR REPLACE FUNCTION engine.definitions_checksum() RETURNS text RETURN 'older';
@@ -30,12 +30,26 @@ SELECT pronamespace::regnamespace::text, proname, 'f', md5(pg_get_function_sqlbo
 FROM pg_proc WHERE pronamespace::regnamespace::text = ANY(%(schemas)s)
 """
 _VALUES = (
-    "SELECT name, checksum, row_counts FROM store.sources ORDER BY name",
+    "SELECT name, retired_at IS NULL, checksum, row_counts FROM store.sources ORDER BY 1, 2",
+    "SELECT name, version, undone_at IS NULL FROM store.promotions ORDER BY id",
+    "SELECT c.* FROM engine.production, features.classify(name || '@production', 'bat', 'bog') c",
     "SELECT * FROM features.pair('bat', 'bog')",
     "SELECT * FROM features.sparse('cat', 'dog') ORDER BY 1",
+)
+_SET_VALUES = (
     "SELECT md5(string_agg(s::text, '' ORDER BY row_id)) FROM training.s AS s",
     "SELECT count(*), sum(hashtext(s::text)) FROM training.s_sparse AS s",
 )
+_PROJECT = """
+[sources.counts]
+kind = "frequencies"
+paths = "more.txt"
+[sets.s]
+pairs = "pairs.tsv"
+[models.s]
+kind = "linear"
+ablation = "none"
+"""
 
 
 class Command(NamedTuple):
@@ -59,6 +73,7 @@ class Trials:
         folder, admin = rig.folder / "in", rig.url("postgres")
         run(admin, "CREATE DATABASE loaded")
         stores.load_everything(rig.url("loaded"), folder)
+        run(admin, "CREATE DATABASE unneeded TEMPLATE loaded")
         with FeatureStore(rig.url("loaded")) as store:
             made = store.materialize("s", stores.labelled_pairs(600))
             # This also imports what the forked commands need.
@@ -66,6 +81,12 @@ class Trials:
                 made.export(folder / f"s.{suffix}")
         run(admin, "CREATE DATABASE outdated TEMPLATE loaded")
         run(rig.url("outdated"), _OUTDATE)
+        run(admin, "CREATE DATABASE serving TEMPLATE loaded")
+        with FeatureStore(rig.url("serving")) as store:
+            store.create_snapshot("before")
+            for without in (None, "lexical"):
+                store.train("s", kind="linear", name="live", ablation="none", without=without)
+            store.promote("live_v1")
         pairs = stores.write_pairs(folder, "pairs.tsv", stores.labelled_pairs(700, seed=1))
         loads = [
             ("corpus", write(folder, "more.conllu", stores.corpus(1, 2000))),
@@ -80,12 +101,23 @@ class Trials:
             "materialize": [Command(("materialize", "s", pairs))],
             "export": [Command(("export", "--overwrite", "s", file)) for file in files],
             "upgrade": [Command(("db", "upgrade"), start) for start in ("outdated", "template0")],
+            # The old source is deleted in one store, and retired in the other.
+            "replace": [
+                Command(("load", *load, "--replace", name), start)
+                for load, name in zip(loads, ("corpus", "counts", "rules"), strict=False)
+                for start in ("unneeded", "serving")
+            ],
+            "promote": [
+                Command(("models", "promote", *words), "serving")
+                for words in (["live_v2"], ["live", "--undo"])
+            ],
+            "apply": [Command(("apply", write(folder, "featurestore.toml", _PROJECT)))],
         }
 
     def run(self, number, seed):
-        """Every 25 trials in a row put each fault to each operation."""
+        """Every 40 trials in a row put each fault to each operation."""
         rng = random.Random(f"{seed} {number}")
-        operation, fault = OPERATIONS[number % 5], FAULTS[number // 5 % 5]
+        operation, fault = OPERATIONS[number % 8], FAULTS[number // 8 % 5]
         command = rng.choice(self.commands[operation])
         before, after, usual = self._undisturbed(command)
         strike = Strike(fault, rng.randint(1, usual.steps), rng.choice([0, rng.uniform(0, 0.01)]))
@@ -96,9 +128,11 @@ class Trials:
         problems += [f"a session stayed: {query}" for query in self._lingering()]
         found = self._state()
         state = "before" if found == before else "after" if found == after else "between"
-        if state == "between" or (state == "before" and ending.status == 0):
+        # Each step of apply is a transaction of its own.
+        unfinished = state == "before" or (state == "between" and operation == "apply")
+        if (state == "between" and not unfinished) or (unfinished and ending.status == 0):
             problems.append(f"the status was {ending.status}, and the state is {state}")
-        if state == "before" and ((again := self._run(command)).status or self._state() != after):
+        if unfinished and ((again := self._run(command)).status or self._state() != after):
             problems.append(f"the same command did not succeed: {again.errors}")
         problems += [f"{name} is left" for name in self._leftovers()]
         return Outcome(operation, command, strike, ending.struck, state, problems)
@@ -148,8 +182,10 @@ class Trials:
             )
             tables = [name for schema, name, kind, _ in objects if (schema, kind) == ("store", "r")]
             queries = [f"SELECT count(*) FROM store.{table}" for table in tables]
-            if any(schema == "training" for schema, *_ in objects):
+            if "sources" in tables:
                 queries += _VALUES
+            if any(schema == "training" for schema, *_ in objects):
+                queries += _SET_VALUES
             return files, objects, [connection.execute(query).fetchall() for query in queries]
 
     def _leftovers(self):
@@ -161,7 +197,10 @@ def _faults_of(ending, fault, usual_notes):
     if ending.status not in _STATUSES.get(fault, (0, 1)):
         yield "it hung" if ending.status is None else f"its status was {ending.status}"
     expected = r"Error: (?!featurestore did not expect)[^\n]+\n" if ending.status == 1 else ""
-    if not re.fullmatch(expected, ending.errors.removeprefix(usual_notes)):
+    # A command of several steps may have printed only some of its notes.
+    usual = usual_notes.splitlines(keepends=True)
+    unusual = [line for line in ending.errors.splitlines(keepends=True) if line not in usual]
+    if not re.fullmatch(expected, "".join(unusual)):
         yield f"it printed: {ending.errors}"
     if ending.survivors:
         yield f"processes stayed: {ending.survivors}"

@@ -45,7 +45,9 @@ def load_corpus(
     formats = choose_formats(found, format, options.encoding, model is not None)
     text_format = next((name for name in formats.values() if name in TEXT_FORMATS), None)
     # A worker may have another working directory.
-    model_name = os.path.abspath(model) if model and os.path.isdir(model) else str(model or DEFAULT_MODEL)
+    model_name = (
+        os.path.abspath(model) if model and os.path.isdir(model) else str(model or DEFAULT_MODEL)
+    )
 
     threads = min(core_count(), _MAX_THREADS)
     look_ahead = 2 * threads if scheduler is None and not text_format else None
