@@ -114,10 +114,8 @@ def store(url):
 def demo_url(new_database, template_url):
     with new_database(template_url) as url:
         with FeatureStore(url) as store:
-            for step in demo.steps(store):
-                assert step.run(progress=None).loaded
-            assert list(demo.steps(store)) == []
-            assert demo.demo_set(store).notes == []
+            demo.build_basics(store)
+            assert store.training_set("demo").notes == []
         yield url
 
 

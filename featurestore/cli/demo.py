@@ -21,12 +21,14 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_TERM = "profit"
 _PAIR = ("wheat", "grain")
-_MORE_PAIRS = (("company", "firm"), ("rise", "fall"), ("vehicle", "pickup truck"))
+_MORE_PAIRS = (("buy", "purchase"), ("rise", "fall"), ("vehicle", "pickup truck"))
 _SYNONYM_THRESHOLD, _SYNONYM_LINES = 0.9, 6
 _SUGGESTED = (
+    'related company "interest rate" --top 3',
     'predict "a sharp rise" "an increase"',
-    "explain buy purchase",
+    "explain rise fall",
     f"export-lexicon demo-synonyms.txt --format solr --rules --threshold {_SYNONYM_THRESHOLD}",
     'syntax parse --draw "The board approved the plan."',
     "report demo",
@@ -54,6 +56,8 @@ def demo(
         return
     store = context.with_resource(demo.open_demo(context.obj))
     store.apply(demo.PROJECT, progress=progress_bar, report=report_result)
+    with progress_bar("Encoding terms") as progress:
+        store.index_related(progress=progress)
     with progress_bar("Labelling the paraphrase rules") as progress, TemporaryDirectory() as folder:
         file = Path(folder) / "synonyms.txt"
         store.export_lexicon(
@@ -65,17 +69,32 @@ def demo(
     print_table(("source", "size", "licence"), sources)
     say("\nThe demo set's pairs are model-written and model-labelled. One pair's features:\n")
     print_pair(store, *_PAIR)
+    _show_relatives(store)
     _show_relations(store)
-    say(f"\nSome of the {len(synonyms):,} lines of a synonyms file for Solr or Elasticsearch:")
-    step = len(synonyms) // _SYNONYM_LINES + 1
-    for line in synonyms[step // 2 :: step]:
-        say(f"  {line}")
+    _show_synonyms(synonyms)
     say("\nThe demo has a database of its own, which --demo selects. Try:\n")
     for suggestion in _SUGGESTED:
         say(f"  {_command(context)} --demo {suggestion}")
     if (url := context.find_root().params["db"]) and parse_url(url).password:
         say("\nThese leave out the URL's password. Put it in PGPASSWORD or ~/.pgpass.")
     say(f"\nTo start on your own data: {_command(context)} demo --write my-project")
+
+
+def _show_relatives(store: "FeatureStore") -> None:
+    say()
+    columns = ["relation", "related", "score", "evidence"]
+    rows = store.related(_TERM, top=2)[columns].round(2).itertuples(index=False)
+    print_table(columns, rows, f"Relatives of {_TERM}")
+
+
+def _show_synonyms(lines: list[str]) -> None:
+    """Evenly spaced lines, among those whose terms are not spelled alike, as inflections are."""
+    sides = {line: line.partition(", ")[::2] for line in lines if "=>" not in line}
+    unlike = [line for line, (x, y) in sides.items() if x[:4] not in y and y[:4] not in x]
+    say(f"\nA synonyms file for Solr, from the labelled rules. Some of its {len(lines):,} lines:")
+    step = len(unlike) // _SYNONYM_LINES + 1
+    for line in unlike[step // 2 :: step]:
+        say(f"  {line}")
 
 
 def _show_relations(store: "FeatureStore") -> None:

@@ -185,6 +185,7 @@ class Planner(SourcePlanner):
             for step in self._expected
             if (is_source(step) and kind_and_language(step)[0] in reads)
             or (step.change.section == "groups" and step.change.name in names)
+            or ("terms" in reads and any(step is other for other in self._changes_to_terms()))
         ]
 
     def _removals(self, *sections: Section) -> Iterator[Step]:

@@ -106,6 +106,8 @@ class _Reader:
             problem = "missing" if kind is None else f"{excerpt(kind)} is no kind of source"
             raise self._mistake(entry, "kind", f"{problem}. {choices(kind, methods)}")
         entry.method, entry.options["kind"] = methods[kind], kind
+        if kind == "terms" and entry.name != kind:
+            raise FeatureStoreError("a store has one index of terms. Head it [sources.terms]")
         options = self._options(entry)
         if not entry.derived:
             first = options.pop(next(iter(options)))

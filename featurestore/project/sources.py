@@ -17,13 +17,14 @@ from featurestore.project.state import (
 )
 from featurestore.readers.translations.languages import language_code
 from featurestore.sources.kinds import KINDS
-
-# For each derived kind: the kind of source that it makes, and the kind that it is made from.
-_DERIVED = {"pivot": ("ppdb", "translations"), "terms": ("terms", "corpus")}
+from featurestore.sources.terms.index import Inputs as IndexInputs
+from featurestore.sources.terms.ranking import references
 
 
 class SourcePlanner(State):
     def _source(self, entry: Entry) -> Step | None:
+        if entry.method == "index_terms":
+            return self._term_index(entry)
         sources, record = self._sources(), self._record(entry)
         present = self._place_of(entry, sources)
         inputs = inputs_of(entry)
@@ -53,6 +54,29 @@ class SourcePlanner(State):
             inputs["held"] = self._held_elsewhere(entry, present)
         action: Action = "replace" if present else "derive" if entry.derived else "load"
         return new_step(action, entry, reasons, inputs, present)
+
+    def _term_index(self, entry: Entry) -> Step | None:
+        """Other commands refresh the index too, so its own checksum decides, not our record."""
+        with self.store.database.session() as session:
+            index = IndexInputs(session)
+        record = self._record(entry)
+        if index.index is None and record is None:
+            reasons = [NEW]
+        elif expected := self._changes_to_terms():
+            reasons = list(map(will_change, expected))
+        elif not index.current_index:
+            reasons = ["it does not match the loaded sources"]
+        elif record is None:
+            return new_step("record", entry, ["it is up to date"], inputs_of(entry), index.index)
+        else:
+            return None
+        return new_step("derive", entry, reasons, inputs_of(entry))
+
+    def _changes_to_terms(self) -> list[Step]:
+        """The expected steps that change the corpora, or what stands for general English."""
+        steps = [(step, kind_and_language(step)[0]) for step in self._expected if is_source(step)]
+        reference = {source.kind for source in references(self._sources())}
+        return [step for step, kind in steps if kind in {"corpus", "frequencies", *reference}]
 
     def _place_of(self, entry: Entry, sources: list[Source]) -> Source | None:
         """The source with the entry's name, or else an undeclared one that it would duplicate."""
@@ -132,13 +156,14 @@ def _identity(source: Source) -> str:
 
 def _made_kind(entry: Entry) -> str:
     kind: str = entry.options["kind"]
-    return _DERIVED[kind][0] if entry.derived else kind
+    return "ppdb" if kind == "pivot" else kind
 
 
 def _is_parent(entry: Entry, kind: str, language: str | None) -> bool:
+    """Whether a pivot goes through a source of this kind and language."""
     languages = {language_code(code) for code in listed(entry.options.get("languages", []))}
     in_language = not (languages and language) or language in languages
-    return kind == _DERIVED[entry.options["kind"]][1] and in_language
+    return kind == "translations" and in_language
 
 
 def is_source(step: Step) -> bool:

@@ -158,3 +158,12 @@ def test_two_at_once_do_the_work_once(built, file):
     edit(file, '"paraphrase", "shape"', '"shape"')
     with ThreadPoolExecutor(2) as threads:
         assert sorted(map(len, threads.map(built.apply, [file, file]))) == [0, 1]
+
+
+def test_the_term_index_follows_the_corpora(store, tmp_path):
+    corpus = write(tmp_path, "news.conllu", stores.corpus(1, 40))
+    text = '[sources.terms]\nkind = "terms"\n[sources.news]\nkind = "corpus"\npaths = "news.conllu"'
+    file = write(tmp_path, "p.toml", text)
+    assert titles(carry_out(store, file)) == ["load source news", "derive source terms"]
+    corpus.write_text(stores.corpus(2, 40))
+    assert titles(carry_out(store, file)) == ["replace source news", "derive source terms"]

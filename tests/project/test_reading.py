@@ -66,7 +66,7 @@ def test_a_checksum_is_that_of_sha256sum_and_windows_files_are_read(tmp_path):
 
 
 def test_every_kind_can_be_declared():
-    assert {*KINDS, "pivot"} - {"terms"} <= source_methods(FeatureStore).keys()
+    assert {*KINDS, "pivot"} <= source_methods(FeatureStore).keys()
 
 
 def test_a_new_load_method_brings_its_options(tmp_path):
