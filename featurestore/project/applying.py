@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from featurestore.db.database import Database
 from featurestore.db.driver import driver
 from featurestore.db.locks import Lock
+from featurestore.db.snapshots import require_current
 from featurestore.errors import FeatureStoreError, InputError
 from featurestore.features.groups import registry
 from featurestore.project.changes import Change, Plan
@@ -35,6 +36,7 @@ def apply(
     progress: ProgressBars | None = None,
     report: Callable[[Change], None] | None = None,
 ) -> Plan:
+    require_current(store.database)
     done = Plan()
     with _alone(store.database):
         planner = Planner(store, project, prune)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
 
-from featurestore.db.schema.catalog import builtin_groups
+from featurestore.db.schema.catalog import builtin_groups, further_groups
 from featurestore.errors import FeatureStoreError
 from featurestore.features.groups.registry import describe_sql_group
 from featurestore.features.selection import listed
@@ -24,8 +24,10 @@ from featurestore.project.entries import (
     taught_set,
 )
 from featurestore.project.options import choices
+from featurestore.project.reading import training_options
 from featurestore.project.sources import SourcePlanner, is_source, kind_and_language
 from featurestore.project.state import NEW, Step, differences, inputs_of, new_step, will_change
+from featurestore.sources.kinds import KINDS
 from featurestore.training import inputs as pair_inputs
 
 if TYPE_CHECKING:
@@ -145,10 +147,18 @@ class Planner(SourcePlanner):
     def _model(self, entry: Entry) -> Step | None:
         present, inputs = self._find(ModelVersion, name=entry.name), inputs_of(entry)
         action: Action = "teach" if entry.method == "teach" else "train"
+        kinds = self._further_kinds(entry)
+
+        def reads(kind: str, _language: str | None) -> bool:
+            return kind in kinds
+
+        inputs["sources"] = self._identities(reads)
         if present is None:
             return new_step(action, entry, [NEW], inputs)
         reasons = self._changed_since(entry, present, inputs)
         stale = self._stale_because("model", present.id)
+        if not reasons:
+            stale = self._changed_sources(reads, self._record(entry).inputs["sources"]) or stale
         if action == "train":
             name, version = split_name(entry.options["training_set"])
             numbered = {} if version is None else {"version": version}
@@ -161,6 +171,16 @@ class Planner(SourcePlanner):
                 stale = []  # The file does not refresh this set, so training again would not help.
         reasons = reasons or stale
         return new_step(action, entry, reasons, inputs, present) if reasons else None
+
+    def _further_kinds(self, entry: Entry) -> set[str]:
+        """The kinds of source that a model uses if they are loaded. Its lineage may lack them."""
+        kinds = set(KINDS) - {"treebank"}
+        if entry.method == "train":
+            options = training_options(entry, self.store.train)
+            used = set(further_groups()) - set(options.without) if options.further_groups else ()
+            kinds = {kind for name in used for kind in builtin_groups()[name].reads}
+        # Listing terms builds their index, which is no reason to train again.
+        return kinds if "terms" in self._declared("sources") else kinds - {"terms"}
 
     def _changed_since(self, entry: Entry, present: Any, inputs: dict[str, Any]) -> list[str]:
         record = self._record(entry)

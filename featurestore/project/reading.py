@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -60,6 +60,12 @@ def read_project(path: PathLike, store_class: type) -> Project:
     # Teaching makes a set, which a later model may be trained on.
     entries.sort(key=lambda e: (SECTIONS.index(e.section), e.derived or e.method == "train"))
     return Project(file, name, entries)
+
+
+def training_options(entry: Entry, train: Callable[..., Any]) -> Options:
+    """A model's options, checked, with the defaults of the store's `train` method."""
+    given = {key: option.default for key, option in options_of(train).items()} | entry.arguments
+    return Options.checked(**{key: given[key] for key in options_of(Options.checked)})
 
 
 def _parse(file: Path) -> dict[str, Any]:
@@ -152,9 +158,7 @@ class _Reader:
         entry.arguments.pop("teach", None)
         if entry.method == "train":
             # Checked now, so that a slip does not surface after an hour of loading.
-            given = {key: option.default for key, option in options.items()} | entry.arguments
-            keys = ("kind", "seed", "without", "encoder", "ablation", "graded")
-            Options.checked(**{key: given[key] for key in keys})
+            training_options(entry, getattr(self.store_class, entry.method))
 
     def _options(self, entry: Entry) -> dict[str, Option]:
         return options_of(getattr(self.store_class, entry.method))

@@ -1,6 +1,9 @@
 """Compare the declared sources with those that are loaded."""
 
 import hashlib
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
 
 from featurestore.features.selection import listed
 from featurestore.models import AppliedEntry, Source
@@ -20,6 +23,9 @@ from featurestore.sources.kinds import KINDS
 from featurestore.sources.terms.index import Inputs as IndexInputs
 from featurestore.sources.terms.ranking import references
 
+# Whether an entry reads sources of a kind and language.
+Reads: TypeAlias = Callable[[str, str | None], bool]
+
 
 class SourcePlanner(State):
     def _source(self, entry: Entry) -> Step | None:
@@ -29,7 +35,7 @@ class SourcePlanner(State):
         present = self._place_of(entry, sources)
         inputs = inputs_of(entry)
         if entry.derived:
-            inputs["sources"] = {s.name: _identity(s) for s in self._parents(entry, sources)}
+            inputs["sources"] = self._identities(partial(_is_parent, entry))
         if present is None:
             reasons = [NEW]
         elif present.kind != _made_kind(entry):
@@ -42,7 +48,9 @@ class SourcePlanner(State):
         else:
             reasons = differences(record.inputs, inputs)
             if entry.derived:
-                reasons += self._parent_changes(entry, record.inputs["sources"], inputs["sources"])
+                reasons += self._changed_sources(
+                    partial(_is_parent, entry), record.inputs["sources"]
+                )
             elif reasons and self._is_saved_again(entry, record, present):
                 inputs["held"] = []
                 return new_step(
@@ -135,19 +143,18 @@ class SourcePlanner(State):
         before = record.inputs["files"].get("paths", {}) if record else {}
         return bool(set(before.values()) - set(entry.checksums.get("paths", {}).values()))
 
-    def _parents(self, entry: Entry, sources: list[Source]) -> list[Source]:
-        return [source for source in sources if _is_parent(entry, source.kind, source.language)]
+    def _identities(self, reads: Reads) -> dict[str, str]:
+        """A hash of the content and settings of each loaded source that an entry reads."""
+        return {s.name: _identity(s) for s in self._sources() if reads(s.kind, s.language)}
 
-    def _parent_changes(self, entry: Entry, old: dict[str, str], new: dict[str, str]) -> list[str]:
-        reasons = [
-            will_change(step)
-            for step in self._expected
-            if is_source(step) and _is_parent(entry, *kind_and_language(step))
-        ]
-        if sorted(old.values()) != sorted(new.values()):
-            changed = sorted({name for name, _ in old.items() ^ new.items()})
-            reasons += [f"the source {name} changed" for name in changed]
-        return reasons
+    def _changed_sources(self, reads: Reads, old: dict[str, str]) -> list[str]:
+        """How the sources that an entry reads differ, or will, from their recorded identities."""
+        steps = [s for s in self._expected if is_source(s) and reads(*kind_and_language(s))]
+        new = self._identities(reads)
+        if steps or sorted(old.values()) == sorted(new.values()):
+            return list(map(will_change, steps))
+        changed = sorted({name for name, _ in old.items() ^ new.items()})
+        return [f"the source {name} changed" for name in changed]
 
 
 def _identity(source: Source) -> str:

@@ -66,6 +66,12 @@ def test_an_edited_corpus_redoes_only_what_reads_it(built, file):
     ]
 
 
+def test_a_derived_source_follows_its_parents(built, file):
+    write(file.parent / "dictionaries", "en-nl.txt", stores.dictionary(12))
+    changes = ["replace source words-nl", "replace source rules", "refresh set spelled"]
+    assert titles(carry_out(built, file)) == changes
+
+
 def test_edited_groups_redo_their_sets(built, file):
     edit(file.parent / "groups.py", "pairs.x", "pairs.y")
     assert titles(carry_out(built, file)) == ["replace group shape", "refresh set spelled"]
