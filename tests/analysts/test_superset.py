@@ -49,7 +49,7 @@ def exported(folder):
             featurestore("db", "start", "--port", free_port())
             [url] = shlex.split(re.search("FEATURESTORE_URL=(.*)", featurestore("demo"))[1])
             patch.setenv("FEATURESTORE_URL", url)
-            featurestore("train", "demo", "--kind", "linear")
+            featurestore("train", "demo", "--model", "linear")
             reader = json.loads(featurestore("db", "create-reader", "superset", "--json"))
             featurestore("export-dashboards", folder / "dashboards.zip", "--reader", "superset")
             with FeatureStore() as store:
