@@ -25,6 +25,18 @@ class InputError(FeatureStoreError):
         return f"{place}: {self.problem}"
 
 
+class UnavailableError(FeatureStoreError):
+    """The database cannot be reached, or cannot do the work just now. Trying again may succeed."""
+
+
+class TimeLimitError(FeatureStoreError):
+    """A query was stopped, usually by a time limit."""
+
+
+class NotAllowedError(FeatureStoreError):
+    """This login lacks a privilege, or the connection only reads."""
+
+
 def excerpt(value: object, width: int = 60) -> str:
     """Quote a bad value for a message: short, and with control characters made visible."""
     text = str(value)

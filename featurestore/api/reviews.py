@@ -4,17 +4,34 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from featurestore.api.base import Connected
+from featurestore.api.serving import ServingMethods
 from featurestore.errors import FeatureStoreError
 
 if TYPE_CHECKING:
     from featurestore.models import Review
     from featurestore.reviews.decisions import Decision
     from featurestore.reviews.files import Imported
+    from featurestore.reviews.queue import Proposal
 
 
-class ReviewMethods(Connected):
+class ReviewMethods(ServingMethods):
     """People's decisions about pairs. A `reviewer` is by default the database's user."""
+
+    def review_queue(self, count: int = 20, *, term: str | None = None) -> "list[Proposal]":
+        """The proposed relations that nobody has answered, the least certain first.
+
+        They are the stored relatives, and the stored batches of any model with the six labels.
+        With `term`, they are that term's relatives.
+        """
+        from featurestore.reviews import queue
+
+        if term is None:
+            with self.database.begin() as connection:
+                return queue.stored_proposals(connection, count)
+        rows = self.related(term)[["term", "related", "relation", "score", "evidence"]]
+        proposals = [queue.from_relative(*row) for row in rows.itertuples(index=False)]
+        with self.database.begin() as connection:
+            return queue.unanswered(connection, term, proposals)[:count]
 
     def decide(
         self,

@@ -8,7 +8,8 @@ import typer
 
 from featurestore.cli.common import note, open_store, print_table, say
 from featurestore.cli.load.common import Encoding
-from featurestore.cli.training import FileColumns, Header, Overwrite, Sheet
+from featurestore.cli.training import FileColumns, Header, Overwrite, PythonFiles, Sheet
+from featurestore.relations import DEFAULT_MODEL
 
 app = typer.Typer()
 reviews = typer.Typer(help="List, add, undo, import and export decisions about pairs.")
@@ -24,6 +25,40 @@ def _or_login(reviewer: str | None) -> str | None:
         return getpass.getuser() if reviewer is None else reviewer
     except (KeyError, OSError):  # A container's user may have no name.
         return None
+
+
+@app.command()
+def serve(
+    context: typer.Context,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any but loopback needs a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    token: Annotated[
+        str | None,
+        typer.Option(
+            envvar="FEATURESTORE_TOKEN",
+            help="The secret that clients must send. Set FEATURESTORE_TOKEN instead where other "
+            "users can list your processes.",
+        ),
+    ] = None,
+    model: Annotated[
+        str, typer.Option(help="The model for requests that name none.")
+    ] = DEFAULT_MODEL,
+    time_limit: Annotated[float, typer.Option(help="The seconds that a query may take.")] = 5,
+    python: PythonFiles = None,
+) -> None:
+    """Serve features, predictions and related terms as JSON, and pages to explore and review."""
+    from featurestore.web import app as web
+
+    with web.listen(host, port, token) as listener:
+        store = open_store(context)
+        for file in python or ():
+            store.add_groups_from(file)
+        application = web.create_app(
+            store, token=token, model=model, time_limit=time_limit, reviewer=_or_login(None)
+        )
+        web.run(application, listener, lambda url: say(f"Serving at {url} (Ctrl-C stops it)"))
 
 
 @reviews.callback(invoke_without_command=True)

@@ -201,6 +201,9 @@ def _create_engine(url: URL) -> Engine:
             url.set(drivername="postgresql+psycopg"),
             connect_args={**options, "client_encoding": "UTF8"},
             pool_pre_ping=True,
+            # A session keeps its plans, so threads reuse sessions, and the warmest first.
+            pool_size=32,
+            pool_use_lifo=True,
             max_overflow=-1,
         )
     except ArgumentError as error:

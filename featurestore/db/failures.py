@@ -5,7 +5,7 @@ from sqlalchemy import URL
 from sqlalchemy.exc import DBAPIError
 
 from featurestore.db.urls import url_text
-from featurestore.errors import FeatureStoreError
+from featurestore.errors import FeatureStoreError, NotAllowedError, TimeLimitError, UnavailableError
 
 # A connection may be lost just after its commit.
 _LOST = "The work was done whole or not at all. Check that the server is running, and try again."
@@ -50,6 +50,11 @@ _NEXT_STEPS = {
     "57P01": _LOST,
     "57P02": _LOST,
 }
+_ERROR_CLASSES = {
+    **dict.fromkeys(("08", "40", "53", "55P03", "57"), UnavailableError),
+    **dict.fromkeys(("25006", "42501"), NotAllowedError),
+    "57014": TimeLimitError,
+}
 
 
 def cannot_connect(error: DBAPIError | psycopg.Error, url: URL) -> FeatureStoreError:
@@ -58,7 +63,7 @@ def cannot_connect(error: DBAPIError | psycopg.Error, url: URL) -> FeatureStoreE
     line = next((line for line in lines if "FATAL:" in line), lines[0])
     cause = line.rpartition("FATAL:")[2].rpartition("failed:")[2].strip()
     step = next(step for sign, step in _CONNECTING.items() if sign in cause)
-    return FeatureStoreError(f"Cannot connect to {url_text(url)}: {_sentence(cause)} {step}")
+    return UnavailableError(f"Cannot connect to {url_text(url)}: {_sentence(cause)} {step}")
 
 
 def explain(error: DBAPIError | psycopg.Error) -> FeatureStoreError:
@@ -66,17 +71,19 @@ def explain(error: DBAPIError | psycopg.Error) -> FeatureStoreError:
     original = _original(error)
     state, report = original.sqlstate or "", original.diag
     message = report.message_primary or str(original).strip().split("\n")[0]
+    kind = _ERROR_CLASSES.get(state) or _ERROR_CLASSES.get(state[:2], FeatureStoreError)
     if state[:2] in ("22", "P0"):
         # Our own SQL raises these, already worded for the user.
         parts = [message, report.message_hint]
     elif not state and isinstance(original, psycopg.OperationalError):
         parts = [f"The connection to the server was lost: {message}", _LOST]
+        kind = UnavailableError
     else:
         step = _POOLER_STEPS.get(message) or _NEXT_STEPS.get(state) or _NEXT_STEPS.get(state[:2])
         step = step or report.message_hint
         parts = [f"PostgreSQL reports: {message}", report.message_detail, step]
     *first, last = filter(None, parts)
-    return FeatureStoreError(" ".join([*map(_sentence, first), last]))
+    return kind(" ".join([*map(_sentence, first), last]))
 
 
 def _original(error: DBAPIError | psycopg.Error) -> psycopg.Error:

@@ -32,6 +32,22 @@ def pair_values(
     return dict(zip(selection.column_names, typed(row, selection.columns), strict=True))
 
 
+def pair_values_and_sources(
+    database: Database, x: str, y: str, tags_x: str | None, tags_y: str | None
+) -> tuple[Values, list[int]]:
+    """As `pair_values`, with the ids of the sources that the same statement saw."""
+    selection = choose_builtin_sql(None, None, MIN_CONTEXT_COUNT)
+    assert selection is not None
+    query = f"SELECT {_dense_call(selection)}, engine.source_ids()"
+    [(row, sources)] = database.fetch(query, _checked(x, y, tags_x, tags_y), binary=True)
+    return dict(zip(selection.column_names, typed(row, selection.columns), strict=True)), sources
+
+
+def _dense_call(selection: Selection) -> str:
+    chosen = "{" + ",".join(group.name for group in selection.groups) + "}"
+    return f"engine.dense_values(%s, %s, %s, %s, '{chosen}', {selection.min_context_count:d})"
+
+
 def dense_rows(
     store: Database | Connection, selection: Selection, pairs: Pairs
 ) -> list[list[float | None]]:
@@ -39,9 +55,7 @@ def dense_rows(
 
     Its groups must be built-in SQL ones. It sends one statement, which sees one state of the store.
     """
-    chosen = "{" + ",".join(group.name for group in selection.groups) + "}"
-    call = f"engine.dense_values(%s, %s, %s, %s, '{chosen}', {selection.min_context_count:d})"
-    query = "SELECT " + ", ".join([call] * len(pairs))
+    query = "SELECT " + ", ".join([_dense_call(selection)] * len(pairs))
     texts = [text for pair in pairs for text in pair]
     if isinstance(store, Database):
         [rows] = store.fetch(query, texts, binary=True)

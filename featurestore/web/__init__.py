@@ -1,0 +1,1 @@
+"""The HTTP service and its pages. They hold no logic: each route calls methods of FeatureStore."""
