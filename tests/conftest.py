@@ -5,7 +5,6 @@ import shutil
 import signal
 import uuid
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 
 import psycopg
@@ -15,6 +14,7 @@ from sqlalchemy import make_url
 
 from featurestore import FeatureStore, demo
 from featurestore.db.server.embedded import EmbeddedServer
+from featurestore.downloads.spacy_model import default_model
 from tests.support.servers import drop_database, start_for_tests
 from tests.support.stores import load_everything, rhymes
 from tests.support.wordnets import write_wordnet
@@ -121,11 +121,8 @@ def demo_url(new_database, template_url):
 
 @pytest.fixture(scope="session")
 def spacy_model():
-    if folder := os.environ.get("FEATURESTORE_TEST_SPACY_MODEL"):
-        return folder
-    if not find_spec("en_core_web_sm"):
-        pytest.skip("en_core_web_sm is not installed, and FEATURESTORE_TEST_SPACY_MODEL is not set")
-    return "en_core_web_sm"
+    """Downloaded once."""
+    return str(default_model())
 
 
 @pytest.fixture(scope="session")

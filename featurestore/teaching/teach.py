@@ -18,6 +18,7 @@ from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.features.groups.embeddings import DEFAULT_ENCODER, Vectors, open_encoder
 from featurestore.features.selection import groups_without_data
 from featurestore.readers.files import PathLike
+from featurestore.sources.terms.index import refresh_index
 from featurestore.teaching import pair_set, stated_pairs
 from featurestore.training import inputs
 from featurestore.training.materialize import Recipe, Running, materialize
@@ -60,13 +61,14 @@ def teach(
     drawing, materializing, training = (_stage(progress, number) for number in range(3))
 
     drawing(0, 1)
+    refresh_index(database)
     random = Random(options.seed)
     with database.begin(repeatable=True) as connection:
         vectors = Vectors(open_encoder(options.encoder or DEFAULT_ENCODER), connection)
         drawn = pair_set.draw_pairs(connection, vectors.of, int(count), random)
         decided = stated_pairs.decided_pairs(connection)
         rows = pair_set.as_rows(decided, drawn, set(map(frozenset, excluded)), random)
-        groups = [builtin_groups()[group] for group in _GROUPS if group in builtin_groups()]
+        groups = [builtin_groups()[group] for group in _GROUPS]
         lacking = groups_without_data(connection, groups)
     with database.begin() as connection:
         vectors.keep(connection)
