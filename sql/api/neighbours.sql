@@ -75,9 +75,12 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 10 SET jit = off AS $$
 BEGIN
     IF lower(measure COLLATE "C") = 'similarity' THEN
         RETURN QUERY
+        WITH own AS MATERIALIZED (SELECT * FROM engine.vector(phrase))
         SELECT near.neighbour, near.score, d.dist_intersection
         FROM (SELECT * FROM engine.similar_terms(phrase) ORDER BY rank LIMIT at_most) AS near
-        CROSS JOIN LATERAL features.distributional(phrase, near.neighbour) AS d
+        CROSS JOIN own AS a
+        CROSS JOIN LATERAL engine.vector(near.neighbour) AS b
+        CROSS JOIN LATERAL engine.distributional({{ generate.vectors("a.", "b.") }}) AS d
         ORDER BY near.rank;
         IF FOUND THEN
             RETURN;

@@ -18,15 +18,11 @@ BEGIN ATOMIC
             engine.ratio(1, array_position(b.neighbour_ids, a.term_id)) AS sim_rank_reverse,
             engine.indicator((a.is_whole AND b.is_whole) IS TRUE) AS sim_whole,
             engine.indicator((named.x_id = named.y_id) IS TRUE) AS sim_same_term,
-            engine.indicator(
-                {% for short, long in (("x", "y"), ("y", "x")) %}
-                    (
-                        SELECT count(*) > 0 FROM store.abbreviations AS d
-                        WHERE
-                            d.abbreviation = named.{{ short }} AND d.long_form = named.{{ long }}
-                            AND {{ generate.in_force("d.source_id") }}
-                    ) {{ "OR" if loop.first }}
-                {% endfor %}
+            (
+                SELECT engine.indicator(count(*) > 0) FROM store.abbreviations AS d
+                WHERE
+                    (d.abbreviation, d.long_form) IN ((named.x, named.y), (named.y, named.x))
+                    AND {{ generate.in_force("d.source_id") }}
             ) AS sim_abbreviation,
             {% for direction, member, class in (("forward", "x", "y"), ("reverse", "y", "x")) %}
                 (

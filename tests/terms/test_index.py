@@ -80,6 +80,18 @@ def test_one_corpus_and_a_reader_get_terms_without_writing(store, url, load):
     assert read.equals(store.terms())
 
 
+def test_a_snapshot_keeps_its_index(store, load):
+    load("animals", ANIMALS)
+    terms, pair = store.terms(), [("cat", "dog")]
+    values = store.features(pair, groups="similarity")
+    store.create_snapshot("before")
+    load("vehicles", VEHICLES)
+    assert "car" in set(store.terms().term)
+    assert store.at("before").terms().equals(terms)
+    assert store.at("before").features(pair, groups="similarity").equals(values)
+    assert len(query(store, "SELECT * FROM features.terms WHERE term = 'cat'")) == 1
+
+
 def test_terms_are_ranked_against_general_english(store, load, tmp_path):
     load("animals", ANIMALS)
 

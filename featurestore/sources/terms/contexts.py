@@ -11,8 +11,6 @@ from featurestore.sources.terms.extraction import MAX_WORDS, Occurrences
 from featurestore.sources.terms.text import Text
 from featurestore.sources.terms.word_classes import WordClass, relation_of
 
-# Rarer contexts are left out, which bounds the size of the decomposition.
-_MAX_CONTEXTS = 60_000
 _WINDOW = 4
 _SAME_RELATION = {
     "dobj": "obj",
@@ -26,7 +24,10 @@ _SAME_RELATION = {
 
 
 class Contexts:
-    """Each method gives a matrix of counts, with a row for each term."""
+    """Each method gives a matrix of counts, with a row for each term.
+
+    The contexts that the most terms share come first.
+    """
 
     def __init__(self, text: Text, occurrences: Occurrences, terms: int) -> None:
         self._text, self._terms = text, terms
@@ -40,7 +41,7 @@ class Contexts:
         return self._count(self._across(dependents, governors, relations * 2, relations * 2 + 1))
 
     def conjuncts(self) -> sparse.csr_array:
-        """The words that a term is listed with, on either side, and its own head."""
+        """The words that a term is listed with, on either side."""
         text = self._text
         later = np.flatnonzero(text.has_relation("conj") & self._is_content)
         later = later[self._is_content[text.governor[later]]]
@@ -106,7 +107,7 @@ class Contexts:
         counts = sparse.csr_array((ones, (terms, contexts)), shape=(self._terms, len(distinct)))
         # A context of one term alone makes it like no other.
         sharing = np.bincount(counts.indices, minlength=len(distinct))
-        commonest = np.argsort(-sharing, kind="stable")[:_MAX_CONTEXTS]
+        commonest = np.argsort(-sharing, kind="stable")
         return counts[:, commonest[sharing[commonest] > 1]]
 
 

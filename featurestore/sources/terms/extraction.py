@@ -163,7 +163,7 @@ def _add_terms(
             terms.append(Term(" ".join(text.words[word] for word in [*modifiers, base_of[head]])))
         terms[number].spellings[text.spelling(start, start + length)] += count
         terms[number].classes[word_class] += count
-    return numbers  # type: ignore[no-any-return]
+    return numbers
 
 
 def _merge_closed_compounds(terms: list[Term]) -> tuple[list[Term], Integers]:

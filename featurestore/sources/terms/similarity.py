@@ -17,59 +17,62 @@ Matrix: TypeAlias = npt.NDArray[np.float32]
 
 DIMENSIONS = 300
 NEIGHBOURS = 50
-# These two limits keep the work linear in the size of the corpus. The commonest terms are kept.
+# These limits keep the work linear in the size of the corpus. The commonest terms are kept.
 MAX_VECTORS = 60_000
 MAX_CANDIDATES = 25_000
+_MAX_FITTED = 10_000
+_MAX_CONTEXTS = 15_000
 _CONTEXT_SMOOTHING = 0.75
-_SINGULAR_VALUE_POWER = 0.5
+# With as many dimensions as terms, every term would be unlike every other.
+_TERMS_PER_DIMENSION = 4
 _WEIGHTS = {
     Contexts.dependencies: 1.0,
-    Contexts.conjuncts: 0.5,
+    Contexts.conjuncts: 0.3,
     Contexts.adjacent_words: 0.7,
-    Contexts.nearby_words: 0.7,
+    Contexts.nearby_words: 0.4,
 }
 _ROWS_AT_ONCE = 500
+_NEGLIGIBLE = 1e-4
 
 
 def term_vectors(text: Text, vocabulary: Vocabulary) -> tuple[Integers, Matrix]:
     """The numbers of the terms that have a vector, commonest first, and their unit vectors."""
-    numbers, contexts = commonest_terms(text, vocabulary)
-    parts = [weight * _ppmi(count(contexts)) for count, weight in _WEIGHTS.items()]
-    weights = sparse.hstack(parts, format="csr")
-    has_contexts = np.diff(weights.indptr) > 0
-    if not has_contexts.any():
-        return numbers[:0], np.zeros((0, 1), np.float32)
-    return numbers[has_contexts], _reduced(weights[has_contexts], DIMENSIONS)
-
-
-def commonest_terms(text: Text, vocabulary: Vocabulary) -> tuple[Integers, Contexts]:
     start, stop, term = vocabulary.occurrences
     numbers = np.argsort(-np.bincount(term), kind="stable")[:MAX_VECTORS]
     rows = np.full(len(vocabulary.terms), -1, np.int32)
     rows[numbers] = np.arange(len(numbers))
     kept = rows[term] >= 0
-    occurrences = Occurrences(start[kept], stop[kept], rows[term][kept])
-    return numbers, Contexts(text, occurrences, len(numbers))
+    contexts = Contexts(text, Occurrences(start[kept], stop[kept], rows[term][kept]), len(numbers))
+    parts = [weight * _weighted(count(contexts)) for count, weight in _WEIGHTS.items()]
+    vectors = _reduced(sparse.hstack(parts, format="csr"))
+    lengths = np.linalg.norm(vectors, axis=1)
+    has_vector = lengths > _NEGLIGIBLE
+    return numbers[has_vector], vectors[has_vector] / lengths[has_vector, None]
 
 
-def _ppmi(counts: sparse.csr_array) -> sparse.csr_array:
-    """Positive pointwise mutual information, in rows of length 1."""
+def _weighted(counts: sparse.csr_array) -> sparse.csr_array:
+    """Positive PMI in rows of length 1. The log of the count keeps rare contexts from ruling."""
     if not counts.nnz:
         return counts
     context_shares = counts.sum(axis=0) ** _CONTEXT_SMOOTHING
     context_shares /= context_shares.sum()
     totals = np.repeat(counts.sum(axis=1), np.diff(counts.indptr))
+    pmi = np.log(counts.data / totals / context_shares[counts.indices])
     weights = counts.copy()
-    weights.data = np.maximum(np.log(counts.data / totals / context_shares[counts.indices]), 0)
+    weights.data = np.maximum(pmi, 0) * np.log1p(counts.data)
     weights.eliminate_zeros()
-    return normalize(weights)
+    return normalize(weights)[:, :_MAX_CONTEXTS]
 
 
-def _reduced(weights: sparse.csr_array, dimensions: int) -> Matrix:
-    left, values, _ = randomized_svd(
-        weights, min(dimensions, *weights.shape), n_iter=2, random_state=0
-    )
-    return normalize(left * values**_SINGULAR_VALUE_POWER).astype(np.float32)
+def _reduced(weights: sparse.csr_array) -> Matrix:
+    """Every row, on the singular vectors of the commonest terms' rows, all weighted alike."""
+    fitted = weights[:_MAX_FITTED]
+    if not fitted.nnz:
+        return np.zeros((weights.shape[0], 1), np.float32)
+    dimensions = min(DIMENSIONS, fitted.shape[0] // _TERMS_PER_DIMENSION + 2, *fitted.shape)
+    _, values, axes = randomized_svd(fitted, dimensions, n_iter=3, random_state=0)
+    kept = values > _NEGLIGIBLE
+    return np.asarray(weights @ (axes[kept].T / values[kept]), np.float32)
 
 
 def nearest_neighbours(vectors: Matrix) -> tuple[Integers, Matrix]:

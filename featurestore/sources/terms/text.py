@@ -37,6 +37,7 @@ _ANALYSES = """
     SELECT id, form, lemma, universal_tag, tag, occurrences
     FROM store.analyses WHERE source_id = ANY(%s)
 """
+_LABELS = "SELECT id, label FROM store.edge_labels"
 _SENTENCES = """
     SELECT array_send(analysis_ids), array_send(heads), array_send(label_ids)
     FROM store.sentences WHERE source_id = %s ORDER BY id
@@ -95,7 +96,7 @@ class Text:
     def where(self, *words: str) -> list[int]:
         """The indexes of the tokens that are one of these words."""
         is_wanted = np.array([word in words for word in self.words], bool)
-        return np.flatnonzero(is_wanted[self.word]).tolist()  # type: ignore[no-any-return]
+        return np.flatnonzero(is_wanted[self.word]).tolist()
 
     def has_relation(self, *relations: str) -> Mask:
         return _by_label(self, lambda label: relation_of(label) in relations).astype(bool)
@@ -125,12 +126,12 @@ def read_text(connection: Connection, corpus_ids: Sequence[int]) -> Text:
     """These corpora, in this order. The result does not depend on the store's own ids."""
     rows = driver(connection).execute(_ANALYSES, [list(corpus_ids)]).fetchall()
     analyses = sorted(map(Analysis._make, rows), key=lambda analysis: analysis.id)
-    stored_labels = dict(driver(connection).execute("SELECT id, label FROM store.edge_labels"))
+    stored_labels: dict[int, str] = dict(driver(connection).execute(_LABELS).fetchall())
     lengths, analysis_ids, heads, label_ids = _read_sentences(connection, corpus_ids)
     analysis = _renumbering([each.id for each in analyses], range(len(analyses)))[analysis_ids]
     labels = sorted({"compound", *stored_labels.values()})
     label_numbers = _numbers(labels)
-    label = _renumbering(list(stored_labels), map(label_numbers.get, stored_labels.values()))
+    label = _renumbering(list(stored_labels), (label_numbers[s] for s in stored_labels.values()))
     sentence = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
 
     parts = [_INNER_HYPHEN.split(each.form) for each in analyses]
@@ -144,8 +145,9 @@ def read_text(connection: Connection, corpus_ids: Sequence[int]) -> Text:
     sizes = np.where(is_hyphen, 0, part_counts[analysis])
     last_part = np.cumsum(sizes, dtype=np.int32) - 1
     token = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-    to_last = last_part[token] - np.arange(len(token), dtype=np.int32)
-    form = part_forms[(np.cumsum(part_counts, dtype=np.int32) - 1)[analysis[token]] - to_last]
+    to_last: Integers = last_part[token] - np.arange(len(token), dtype=np.int32)
+    last_form: Integers = np.cumsum(part_counts, dtype=np.int32) - 1
+    form = part_forms[last_form[analysis[token]] - to_last]
     governor = last_part[np.where(to_last, token, governor_indexes(lengths, heads)[token])]
 
     normal_forms = [normalize(each) for each in forms]
@@ -195,7 +197,7 @@ def _numbers(texts: list[str]) -> dict[str, int]:
     return {text: number for number, text in enumerate(texts)}
 
 
-def _renumbering(old: list[int], new: Iterable[int | None]) -> Integers:
+def _renumbering(old: list[int], new: Iterable[int]) -> Integers:
     table = np.zeros(max(old, default=0) + 1, np.int32)
     table[old] = list(new)
     return table

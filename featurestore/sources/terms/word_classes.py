@@ -83,6 +83,8 @@ def class_by_tag(form: str, universal_tag: str | None, tag: str | None) -> WordC
         return WordClass.PUNCTUATION
     if form[0].isalpha() and any(map(str.isdigit, form)):
         return WordClass.NOUN
+    if form.islower() and (universal_tag == "PROPN" or tag in ("NNP", "NNPS")):
+        return WordClass.NOUN  # Taggers take technical words for names.
     if universal_tag and universal_tag != "X":
         other = WordClass.NUMBER if universal_tag == "NUM" else WordClass.FUNCTION
         return _BY_UNIVERSAL_TAG.get(universal_tag, other)
