@@ -25,6 +25,16 @@ BEGIN ATOMIC
     LIMIT 1;
 END;
 
+-- What a phrase may be called among the abbreviations and Hearst pairs. They also hold phrases
+-- that occur only once, and so are not terms, in the singular.
+CREATE OR REPLACE FUNCTION engine.stored_names(phrase text, term text)
+RETURNS text[] LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE
+    WHEN term IS NOT NULL THEN ARRAY[term]
+    WHEN phrase LIKE '%s' THEN ARRAY[phrase, left(phrase, -1)]
+    ELSE ARRAY[phrase]
+END;
+
 -- The vector of a phrase in normal form, or else of its longest ending that has one. An English
 -- noun phrase ends in its head, so "mutant stem cell" is used much as "stem cell" is.
 CREATE OR REPLACE FUNCTION engine.term_vector(phrase text)

@@ -21,14 +21,17 @@ BEGIN ATOMIC
             (
                 SELECT engine.indicator(count(*) > 0) FROM store.abbreviations AS d
                 WHERE
-                    (d.abbreviation, d.long_form) IN ((named.x, named.y), (named.y, named.x))
+                    (
+                        (d.abbreviation = any(named.x) AND d.long_form = any(named.y))
+                        OR (d.abbreviation = any(named.y) AND d.long_form = any(named.x))
+                    )
                     AND {{ generate.in_force("d.source_id") }}
             ) AS sim_abbreviation,
             {% for direction, member, class in (("forward", "x", "y"), ("reverse", "y", "x")) %}
                 (
                     SELECT coalesce(sum(h.sentences), 0)::integer FROM store.hearst_pairs AS h
                     WHERE
-                        h.member = named.{{ member }} AND h.class = named.{{ class }}
+                        h.member = any(named.{{ member }}) AND h.class = any(named.{{ class }})
                         AND {{ generate.in_force("h.source_id") }}
                 ) AS sim_member_{{ direction }}{{ "," if loop.first }}
             {% endfor %}
@@ -38,8 +41,8 @@ BEGIN ATOMIC
                 SELECT
                     x_term.id AS x_id,
                     y_term.id AS y_id,
-                    coalesce(x_term.term, p.x) AS x,
-                    coalesce(y_term.term, p.y) AS y
+                    engine.stored_names(p.x, x_term.term) AS x,
+                    engine.stored_names(p.y, y_term.term) AS y
                 FROM (VALUES (1)) AS always (n)
                 LEFT JOIN engine.term_of(p.x) AS x_term ON TRUE
                 LEFT JOIN engine.term_of(p.y) AS y_term ON TRUE

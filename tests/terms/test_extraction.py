@@ -24,9 +24,9 @@ SENTENCES = [
     "A/DT hair/NN follicle/NN is/VBZ/be a/DT kind/NN of/IN small/JJ organ/NN .",
 ]
 DIALECTS = [
-    ("ud", "penn", True),
     ("ud", "universal", False),
-    ("spacy", "penn", False),
+    ("spacy", "penn", True),
+    ("stanford", "penn", False),
     ("spacy", None, True),
     ("stanford", None, False),
 ]
@@ -79,6 +79,7 @@ def test_hearst_patterns_give_whole_terms(indexed):
 
 def test_the_similarity_group_reads_them(indexed):
     pairs = [("ORFs", "open reading frames"), ("progenitors", "stem cells"), ("mice", "Mouse")]
+    pairs.append(("polymerase chain reactions", "PCR"))
     columns = ["sim_abbreviation", "sim_member_forward", "sim_member_reverse", "sim_same_term"]
     values = indexed.features(pairs, groups="similarity")[columns].to_numpy().tolist()
-    assert values == [[1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
+    assert values == [[1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [1, 0, 0, 0]]

@@ -77,7 +77,8 @@ class Vocabulary:
         last = text.word[stop - 1]
         singular = spelling.removesuffix(text.words[last]) + text.words[text.singular_of[last]]
         term = self.find(spelling) or self.find(singular)
-        is_name = text.forms[text.form[stop - 1]].istitle()  # Such as "Bank of the Bahamas".
+        # A name keeps its plural: "Bank of the Bahamas".
+        is_name = stop - start > 1 and text.forms[text.form[stop - 1]].istitle()
         return term.name if term else spelling if is_name else singular
 
 
