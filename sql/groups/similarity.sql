@@ -14,6 +14,14 @@ BEGIN ATOMIC
                 SELECT round(sum(v.x::double precision * v.y)::numeric, 4)::double precision
                 FROM (SELECT unnest(a.vector) AS x, unnest(b.vector) AS y) AS v
             ) AS sim_cosine,
+            {% for direction, member, class in (("forward", "x", "y"), ("reverse", "y", "x")) %}
+                (
+                    SELECT coalesce(sum(h.sentences), 0)::integer FROM store.hearst_pairs AS h
+                    WHERE
+                        h.member = any(named.{{ member }}) AND h.class = any(named.{{ class }})
+                        AND {{ generate.in_force("h.source_id") }}
+                ) AS sim_member_{{ direction }},
+            {% endfor %}
             engine.ratio(1, array_position(a.neighbour_ids, b.term_id)) AS sim_rank_forward,
             engine.ratio(1, array_position(b.neighbour_ids, a.term_id)) AS sim_rank_reverse,
             engine.indicator((a.is_whole AND b.is_whole) IS TRUE) AS sim_whole,
@@ -26,15 +34,7 @@ BEGIN ATOMIC
                         OR (d.abbreviation = any(named.y) AND d.long_form = any(named.x))
                     )
                     AND {{ generate.in_force("d.source_id") }}
-            ) AS sim_abbreviation,
-            {% for direction, member, class in (("forward", "x", "y"), ("reverse", "y", "x")) %}
-                (
-                    SELECT coalesce(sum(h.sentences), 0)::integer FROM store.hearst_pairs AS h
-                    WHERE
-                        h.member = any(named.{{ member }}) AND h.class = any(named.{{ class }})
-                        AND {{ generate.in_force("h.source_id") }}
-                ) AS sim_member_{{ direction }}{{ "," if loop.first }}
-            {% endfor %}
+            ) AS sim_abbreviation
         FROM engine.normal_pair(x, y, NULL, NULL) AS p
         CROSS JOIN
             LATERAL (

@@ -143,10 +143,10 @@ def read_text(connection: Connection, corpus_ids: Sequence[int]) -> Text:
     # A hyphen that is a token of its own has no parts, and so disappears.
     is_hyphen = _hyphen_tokens(analyses, analysis, sentence)
     sizes = np.where(is_hyphen, 0, part_counts[analysis])
-    last_part = np.cumsum(sizes, dtype=np.int32) - 1
+    last_part: Integers = (np.cumsum(sizes) - 1).astype(np.int32)
     token = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-    to_last: Integers = last_part[token] - np.arange(len(token), dtype=np.int32)
-    last_form: Integers = np.cumsum(part_counts, dtype=np.int32) - 1
+    to_last = last_part[token] - np.arange(len(token), dtype=np.int32)
+    last_form: Integers = (np.cumsum(part_counts) - 1).astype(np.int32)
     form = part_forms[last_form[analysis[token]] - to_last]
     governor = last_part[np.where(to_last, token, governor_indexes(lengths, heads)[token])]
 
