@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from featurestore.api.classifiers import LearningMethods
+from featurestore.db.snapshots import require_current
 from featurestore.errors import FeatureStoreError, excerpt
 
 if TYPE_CHECKING:
@@ -40,9 +41,11 @@ class DiscoveryMethods(LearningMethods):
         from featurestore.discovery.lookups import Lookups
         from featurestore.discovery.relatives import Relative, find_relatives
         from featurestore.discovery.request import Request, checked_terms
+        from featurestore.discovery.runs import index_corpora
 
         checked, request = checked_terms(terms), Request.checked(relation, top, among)
         judge = self._judge(model) if model else None
+        index_corpora(self.database, self._indexes)
         with self.database.begin(repeatable=True) as connection:
             rows = list(find_relatives(Lookups(connection), self._indexes, checked, request, judge))
         found = pd.DataFrame(rows, columns=Relative._fields)
@@ -75,7 +78,10 @@ class DiscoveryMethods(LearningMethods):
     def index_related(self, *, progress: Callable[[int, int], None] | None = None) -> list[str]:
         """Store the indexes that `related` searches, and return the sources that lacked one."""
         from featurestore.discovery.runs import index_vectors
+        from featurestore.sources.terms.index import refresh_index
 
+        require_current(self.database)
+        refresh_index(self.database)
         return index_vectors(self.database, progress)
 
     @cached_property

@@ -1,5 +1,6 @@
 """A term's broader and narrower terms."""
 
+from featurestore.discovery.placement import place
 from featurestore.discovery.senses import sense_weights
 from featurestore.discovery.term import Answers, Term, counted, logistic, shortened, words_of
 
@@ -15,6 +16,10 @@ def broader(term: Term) -> Answers:
     general = term.in_context(_hypernyms(term))
     general.merge(_head_words(term))
     answers = Answers()
+    for index in term.indexes:
+        if index.source.kind == "thesaurus":
+            for related, answer in place(term, index).items():
+                answers.offer(related, answer.score, "; ".join(answer.evidence))
     # The less a thesaurus has to do with the term, the more the other sources count.
     weight = 1.0
     if answers:

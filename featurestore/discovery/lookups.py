@@ -210,6 +210,14 @@ class Lookups:
         rows = self.rows(query, phrase, phrase) if self.has("thesaurus") else []
         return [Statement(*row) for row in rows]
 
+    def narrower(self, phrase: str, most_steps: int) -> list[Statement]:
+        """What the thesauri put two or more steps below the phrase."""
+        query = """
+            SELECT * FROM features.thesaurus_relatives(%s, %s::integer)
+            WHERE relation = 'narrower' AND steps > 1
+        """
+        return [Statement(*row) for row in self.rows(query, phrase, most_steps)]
+
     def stated(self, phrase: str, others: Sequence[str]) -> dict[str, Statement]:
         """The one relation that the thesauri state between the phrase and each of the others."""
         query = """

@@ -83,7 +83,9 @@ class _Ranking:
                 profile = self.lookups.profile(related)
                 names = {profile.key, profile.name or profile.key}
                 listed = self.request.as_listed(related)
-                if listed and seen.isdisjoint(names):
+                # A listed "news" is no spelling of "new".
+                is_listed = listed and self.lookups.profile(listed).key == profile.key
+                if listed and is_listed and seen.isdisjoint(names):
                     seen |= names
                     yield listed, answer
 
@@ -106,13 +108,15 @@ class _Ranking:
                 yield other, Answer(1.0, [f"decided by {reviewer}"])
 
     def _stated(self, relation: str) -> Iterator[tuple[str, Answer]]:
-        relations = defaultdict(set)
-        for statement in self.statements:
+        listed, relations = self.statements, defaultdict(set)
+        if relation == "narrower":
+            listed = listed + self._further_below()
+        for statement in listed:
             relations[statement.related].add(statement.relation)
         # Where statements conflict, features.stated chooses.
         disputed = [related for related, own in relations.items() if len(own) > 1]
         chosen = self.lookups.stated(self.term.phrase, disputed) if disputed else {}
-        statements = [chosen.get(own.related, own) for own in self.statements]
+        statements = [chosen.get(own.related, own) for own in listed]
         wanted = {
             own.related: own
             for own in sorted(statements, key=_nearest_first, reverse=True)
@@ -122,6 +126,19 @@ class _Ranking:
         for batch in self._batches([own.related for own in ordered]):
             for related in batch:
                 yield related, _as_answer(wanted[related])
+
+    def _further_below(self) -> list[Statement]:
+        """A hierarchy widens downward, so it is followed only as far as the answers need."""
+        direct = [own for own in self.statements if own.relation == "narrower"]
+        below: list[Statement] = []
+        steps = 1
+        while max((own.steps for own in direct + below), default=0) == steps:
+            allowed = [own for own in direct + below if self.request.as_listed(own.related)]
+            if len(allowed) >= 2 * self.request.top:
+                break
+            steps *= 2
+            below = self.lookups.narrower(self.term.phrase, steps)
+        return below
 
     def _proposed(self, relation: str) -> Iterator[tuple[str, Answer]]:
         answers = self._proposals_for(relation)
@@ -133,7 +150,7 @@ class _Ranking:
             and self.request.as_listed(related)
         ]
         for batch in self._batches(ordered):
-            # A long chain of narrower terms is not among the statements that were listed.
+            # The listed statements leave out the far ends of long chains of narrower terms.
             stated = self.lookups.stated(self.term.phrase, batch) if self.statements else {}
             for related, statement in stated.items():
                 if statement.relation == relation:

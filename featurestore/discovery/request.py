@@ -71,7 +71,7 @@ def spellings(phrase: str) -> list[str]:
         found.append(phrase + "es")
     elif phrase.endswith("y") and phrase[-2:-1] not in "aeou":
         found.append(phrase[:-1] + "ies")
-    elif len(phrase) > 3:
+    elif len(phrase) > 2:
         found.append(phrase.removesuffix("s") if phrase.endswith("s") else phrase + "s")
     return [own for own in found if own.strip()]
 

@@ -5,7 +5,7 @@ interrupted one can carry on. No view shows it until all its chunks are there.
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,15 +29,18 @@ from featurestore.discovery.vector_index import (
     store_index,
     stored_index,
 )
-from featurestore.errors import FeatureStoreError
+from featurestore.errors import FeatureStoreError, notices
 from featurestore.installation import definitions_checksum, package_version
 from featurestore.models import Relative, RelativeChunk, RelativeRun, Source
 from featurestore.parallel.cluster import Scheduler, executor_for
+from featurestore.sources.terms.index import may_write, refresh_index
 
 Progress = Callable[[int, int], None] | None
 
 CHUNK_TERMS = 250
 LEAST_STORED_SCORE = 0.2
+_CHANGED = "The sources changed while the terms were related. Try again."
+_NOT_INDEXED = "SELECT engine.term_index() IS NULL AND engine.source_ids('corpus') <> '{}'"
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,27 @@ class RunResult:
     relatives: int
 
 
-def index_vectors(database: Database, progress: Progress = None) -> list[str]:
+def index_corpora(database: Database, indexes: Indexes) -> None:
+    """Index the corpora's terms if they have changed, and if this connection may write."""
+    [(source_ids,)] = database.fetch("SELECT engine.source_ids()")
+    if source_ids != indexes.checked_sources:
+        if may_write(database):
+            refresh_index(database)
+            index_vectors(database, kinds=("terms",))
+        elif database.fetch(_NOT_INDEXED) == [(True,)]:
+            notices.warning(
+                "The corpora's terms are not indexed here, so they give no relatives. The store's "
+                "owner can run `featurestore related --index`, and should before taking a snapshot."
+            )
+        indexes.checked_sources = source_ids
+
+
+def index_vectors(
+    database: Database, progress: Progress = None, kinds: Sequence[str] = INDEXED_KINDS
+) -> list[str]:
     """Store the vector index of each source that lacks one, and return those sources' names."""
     with database.begin() as connection:
-        sources = [own for own in Lookups(connection).sources if own.kind in INDEXED_KINDS]
+        sources = [own for own in Lookups(connection).sources if own.kind in kinds]
     if not sources or not (encoder := default_encoder()):
         return []
     indexed = []
@@ -82,19 +102,22 @@ def relate_all(
     """Store the relatives of the corpora's terms, or of the `limit` most typical ones."""
     # Decisions are applied when the rows are read, so that a later one counts at once.
     request = replace(request, least_score=LEAST_STORED_SCORE, decisions=False)
-    with executor_for(scheduler) as executor, consistent_read(database, executor) as read:
-        lookups = Lookups(read.connection)
+    with database.begin() as connection:
+        hold(connection, Lock.SOURCES)
+        lookups = Lookups(connection)
         if not lookups.has("terms"):
             raise FeatureStoreError(
                 "No corpus is loaded, so there are no terms to relate. Load one with "
-                "`featurestore load text FOLDER`."
+                "`featurestore load corpus FOLDER`."
             )
         [(count,)] = lookups.rows("SELECT count(*) FROM features.terms")
         count = min(count, limit or count)
-        with database.begin() as connection:
-            run_id = _open_run(connection, lookups, request, count, resume)
-            query = select(RelativeChunk.first_rank).filter_by(run_id=run_id)
-            finished = set(connection.scalars(query))
+        run_id = _open_run(connection, lookups, request, count, resume)
+        query = select(RelativeChunk.first_rank).filter_by(run_id=run_id)
+        finished = set(connection.scalars(query))
+    with executor_for(scheduler) as executor, consistent_read(database, executor) as read:
+        if Lookups(read.connection).sources != lookups.sources:
+            raise FeatureStoreError(_CHANGED)
         chunks = [
             range(first, min(first + CHUNK_TERMS, count + 1))
             for first in range(1, count + 1, CHUNK_TERMS)
@@ -115,7 +138,6 @@ def _open_run(
     connection: Connection, lookups: Lookups, request: Request, count: int, resume: bool
 ) -> int:
     """The id of the run with the same sources, settings and code, which is new if none has them."""
-    hold(connection, Lock.SOURCES)
     source_ids, encoder = [source.id for source in lookups.sources], default_encoder()
     code = package_version(), definitions_checksum(), encoder and encoder.key
     recipe = repr((source_ids, request, count, CHUNK_TERMS, code))
@@ -158,7 +180,7 @@ def _publish(connection: Connection, run_id: int) -> int:
     hold(connection, Lock.SOURCES)
     finish = update(RelativeRun).filter_by(id=run_id).values(finished_at=func.now())
     if not connection.execute(finish).rowcount:
-        raise FeatureStoreError("The corpora changed while their terms were related. Try again.")
+        raise FeatureStoreError(_CHANGED)
     ours = connection.execute(select(RelativeRun.__table__).filter_by(id=run_id)).one()
     # A run for another index of terms belongs to a snapshot, and goes when that index does.
     older = RelativeRun.finished_at.is_not(None) | (RelativeRun.id < run_id)

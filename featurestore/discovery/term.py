@@ -24,6 +24,7 @@ from featurestore.errors import notices
 from featurestore.features.groups.embeddings import Matrix
 
 _NEAREST = 40
+_QUICKLY_ENCODED = 2000
 _LONGEST_ENDING = 6
 # What follows one of these describes the head before it: cancer of the lung.
 _AFTER_HEAD = re.compile(r" (?:of|in|for|with|to|from|on|by|at|due|without) |, | \(")
@@ -59,6 +60,8 @@ class Indexes:
     """The vector indexes that a process has opened. A source's id is never reused."""
 
     def __init__(self) -> None:
+        # The sources in force when the corpora's index was last checked.
+        self.checked_sources: list[int] | None = None
         self._opened: dict[Source, VectorIndex] = {}
         self._listed: tuple[frozenset[str], VectorIndex] | None = None
 
@@ -71,7 +74,7 @@ class Indexes:
             index = self._opened.get(source) or stored_index(lookups, source, encoder)
             if index is None:
                 index = build_index(lookups.connection, source, encoder)
-                if sum(index.sizes) > 2000:
+                if sum(index.sizes) > _QUICKLY_ENCODED:
                     notices.warning(
                         "The terms of %s were encoded for this process alone. To keep their "
                         "vectors, run as the store's owner: featurestore related --index",

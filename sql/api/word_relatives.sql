@@ -41,7 +41,17 @@ SELECT
 FROM store.relatives AS r
 WHERE
     r.run_id = (SELECT run.run_id FROM features.relatives_run AS run)
-    AND NOT EXISTS (SELECT 1 FROM features.decisions AS d WHERE d.x = r.term AND d.y = r.related)
+    -- A decision holds for the other spellings of its two terms too.
+    AND NOT EXISTS (
+        SELECT 1
+        FROM (
+            SELECT
+                coalesce(features.term(d.x), d.x) AS term,
+                unnest(ARRAY[d.y, features.term(d.y)]) AS related
+            FROM features.decisions AS d
+        ) AS decided
+        WHERE decided.term = r.term AND decided.related = r.related
+    )
 UNION ALL
 SELECT
     d.x AS term,
