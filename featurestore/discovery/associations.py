@@ -33,6 +33,7 @@ def opposites(term: Term) -> Answers:
 
 
 def associates(term: Term) -> Answers:
+    """Both kinds of similarity together stay below one half."""
     answers = Answers()
     for link in term.senses.links:
         if link.pointer in _POINTERS:
@@ -42,11 +43,11 @@ def associates(term: Term) -> Answers:
                 answers.offer(lemma, strength * weight, f"WordNet says that {meaning}")
     term.in_context(answers)
     for rank, (phrase, cosine) in enumerate(list(term.used_alike.items())[:25], 1):
-        answers.add(phrase, 0.45 * max(cosine, 0), f"used in similar contexts (rank {rank})")
+        answers.add(phrase, 0.29 * max(cosine, 0), f"used in similar contexts (rank {rank})")
     for phrase, cosine in term.nearest.items():
         if cosine > 0.35:
             # A phrase that repeats the term is close to it, and tells little.
-            strength = 0.45 * cosine * (0.6 if term.name in phrase else 1)
+            strength = 0.29 * cosine * (0.6 if term.name in phrase else 1)
             answers.add(phrase, strength, f"close in meaning by the encoder ({cosine:.2f})")
     return answers
 

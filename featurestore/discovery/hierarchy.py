@@ -48,10 +48,10 @@ def _hypernyms(term: Term) -> Answers:
     senses = term.senses if term.senses.weights else term.head
     if senses is None:
         return answers
-    extra_steps = int(senses is not term.senses) * 2
+    extra_steps = int(senses is not term.senses) * 3
     for sense, above in senses.hypernyms():
         strength = 0.9 * senses.weights[sense.id] * 0.75 ** (above.steps + extra_steps - 1)
-        if above.pos == "n" and above.depth <= _VAGUE_DEPTH:
+        if above.depth <= _VAGUE_DEPTH:
             strength *= 0.7
         evidence = (
             f"WordNet has it {counted(above.steps, 'step')} above “{senses.phrase}”, "

@@ -13,7 +13,6 @@ _SETTINGS = (
     "SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan; "
     "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL random_page_cost = 1.1"
 )
-_PROFILES_IN_MEMORY = 100_000
 _AS_TERM = """
     SELECT t.term, t.tag, t.count FROM features.terms AS t
     WHERE t.term = (SELECT features.term(p.phrase)) LIMIT 1
@@ -78,7 +77,8 @@ class Lookups:
 
     def __init__(self, connection: Connection) -> None:
         self.connection, self._session = connection, driver(connection)
-        self._profiles: dict[str, Profile] = {}
+        # They depend only on the sources, so a caller may replace this with a longer-lived one.
+        self.known_profiles: dict[str, Profile] = {}
         self._session.execute(_SETTINGS, prepare=False)
 
     def rows(self, query: str, *parameters: Any) -> list[Any]:
@@ -113,16 +113,12 @@ class Lookups:
             ) AS w ON TRUE
         """
         phrases = list(phrases)
-        if missing := list({phrase for phrase in phrases if phrase not in self._profiles}):
-            self._profiles |= {row[0]: Profile(*row[1:]) for row in self.rows(query, missing)}
-        return {phrase: self._profiles[phrase] for phrase in phrases}
+        if missing := list({phrase for phrase in phrases if phrase not in self.known_profiles}):
+            self.known_profiles |= {row[0]: Profile(*row[1:]) for row in self.rows(query, missing)}
+        return {phrase: self.known_profiles[phrase] for phrase in phrases}
 
     def profile(self, phrase: str) -> Profile:
-        return self._profiles.get(phrase) or self.profiles([phrase])[phrase]
-
-    def limit_memory(self) -> None:
-        if len(self._profiles) > _PROFILES_IN_MEMORY:
-            self._profiles = {}
+        return self.known_profiles.get(phrase) or self.profiles([phrase])[phrase]
 
     def ancestors(self, phrase: str, most_steps: int) -> list[Ancestor]:
         """For each of the phrase's senses, its synset and those above it."""

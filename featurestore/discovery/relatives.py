@@ -56,13 +56,13 @@ def find_relatives(
     if request.among is not None and len(request.among) <= _MOST_ENCODED:
         opened = opened + indexes.of_list(request.among)
     for typed, phrase in terms:
+        lookups.known_profiles = indexes.profiles(lookups.sources)
         ranking = _Ranking(Term(lookups, opened, phrase), request, judge)
         for relation in request.relations:
             best = islice(ranking.ranked(relation), request.top)
             for rank, (related, answer) in enumerate(best, 1):
                 evidence = "; ".join(answer.evidence)
                 yield Relative(typed, related, relation, rank, round(answer.score, 4), evidence)
-        lookups.limit_memory()
 
 
 class _Ranking:

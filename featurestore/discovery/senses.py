@@ -65,10 +65,11 @@ class Senses:
         return [
             link
             for link in self._lookups.links(list(self.weights))
-            if link.lemma in (None, self._base_form(link.synset_id))
+            if link.lemma in (None, self.base_form(link.synset_id))
         ]
 
-    def _base_form(self, synset_id: int) -> str:
+    def base_form(self, synset_id: int) -> str:
+        """The word of one of its synsets that the phrase is a form of."""
         return max(
             self.own[synset_id].lemmas,
             key=lambda lemma: (shared_start(lemma, self.phrase), -len(lemma)),

@@ -8,17 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import exp
 
-from featurestore.discovery.senses import Senses, sense_weights, shared_start
+from featurestore.discovery.senses import Senses, sense_weights
 from featurestore.discovery.term import Answers, Term, counted, logistic, shortened, words_of
+from featurestore.discovery.wording import acronyms, compare_words, respellings
 
 _MOST_WORDS = 5  # Longer terms are not rewritten part by part.
-_LINKING_WORDS = {"of", "the", "a", "an", "and", "for", "in", "to"}
-# The same word as British and American English spell it.
-_SPELLINGS = (
-    ("ae", "e"), ("oe", "e"), ("our", "or"), ("tre", "ter"), ("bre", "ber"), ("isation", "ization"),
-    ("ise", "ize"), ("ising", "izing"), ("yse", "yze"), ("lling", "ling"), ("lled", "led"),
-    ("ogue", "og"), ("sulph", "sulf"), ("ical", "ic"),
-)  # fmt: skip
 
 
 def synonyms(term: Term) -> Answers:
@@ -50,6 +44,8 @@ def _abbreviations(term: Term) -> Answers:
         strength = (1 - 0.35**count) * share**0.5
         if len(short) < 2 or len(term.lookups.profile(short).synset_ids) > 4:
             strength *= 0.6  # It is mostly an ordinary word, or a letter.
+        elif len(short) == 2 and count == 1:
+            strength *= 0.65  # It may serve only one figure's legend.
         evidence = f"the text defines “{short}” as “{long}” {counted(count, 'time')}"
         answers.offer(long if short == term.name else short, strength, evidence)
     # Two wordings of one long form share their abbreviation.
@@ -57,7 +53,8 @@ def _abbreviations(term: Term) -> Answers:
     others = [row for row in term.lookups.abbreviations(shorts) if row[1] != term.name]
     cosines = term.cosines(long for _, long, *_ in others)
     for short, long, *_ in others:
-        if short in shorts and cosines.get(long, 0) > 0.7:
+        is_longer = term.name in long.replace("-", " ") or long in term.name
+        if short in shorts and cosines.get(long, 0) > 0.7 and not is_longer:
             answers.offer(long, 0.35, f"the text abbreviates both as “{short}”")
     return answers
 
@@ -88,7 +85,9 @@ def _rewritings(term: Term) -> Answers:
     if not term.lookups.has("terms"):
         return answers
     rewritten = Answers()
-    for phrase, strength, evidence in (*_respelled(term.name), *_with_a_part_replaced(term)):
+    for phrase in respellings(term.name):
+        rewritten.offer(phrase, 0.69, "another spelling")
+    for phrase, strength, evidence in _with_a_part_replaced(term):
         rewritten.offer(phrase, strength, evidence)
     profiles = term.lookups.profiles(rewritten)
     cosines = term.cosines(phrase for phrase in rewritten if profiles[phrase].name)
@@ -99,15 +98,6 @@ def _rewritings(term: Term) -> Answers:
             closeness = logistic(14 * (cosines.get(phrase, needed) - needed))
             answers.offer(name, answer.score * closeness, answer.evidence[0])
     return answers
-
-
-def _respelled(name: str) -> Iterator[tuple[str, float, str]]:
-    for pair in _SPELLINGS:
-        for old, new in (pair, pair[::-1]):
-            start = name.find(old, 1)
-            while start > 0 and len(name) > 5:
-                yield name[:start] + new + name[start + len(old) :], 0.69, "another spelling"
-                start = name.find(old, start + 1)
 
 
 def _with_a_part_replaced(term: Term) -> Iterator[tuple[str, float, str]]:
@@ -137,26 +127,31 @@ def _wordnet_equivalents(senses: Senses, is_modifier: bool) -> Iterator[tuple[st
     for sense in senses.own.values():
         if (weight := senses.weights[sense.id]) > 0.2:
             for lemma in sense.lemmas:
-                evidence = f"WordNet has “{part}” and “{lemma}” as synonyms"
-                yield lemma, 0.6 * weight**0.5, evidence
+                if lemma != senses.base_form(sense.id):
+                    evidence = f"WordNet has “{part}” and “{lemma}” as synonyms"
+                    yield lemma, 0.2 + 0.4 * weight**2, evidence
     for link in senses.links if is_modifier else ():
-        if link.pointer in ("pertainym", "derivation"):
+        if link.pointer in ("pertainym", "derivation") and link.targets[0] != senses.base_form(
+            link.synset_id
+        ):
             evidence = f"WordNet relates the forms “{part}” and “{link.targets[0]}”"
             yield link.targets[0], 0.55 if link.pointer == "pertainym" else 0.4, evidence
 
 
 def _add_similar(term: Term, answers: Answers) -> None:
     """The encoder's and the corpora's nearest terms. By themselves they stay below one half."""
-    candidates = list(dict.fromkeys([*term.nearest, *list(term.used_alike)[:20], *answers]))
+    words = words_of(term.name)
+    shortenings = acronyms(words) if term.lookups.has("terms") else []
+    candidates = list(dict.fromkeys([*term.nearest, *term.used_alike, *shortenings, *answers]))
     profiles, cosines = term.lookups.profiles(candidates), term.cosines(candidates)
     ranks = {name: rank for rank, name in enumerate(term.used_alike, 1)}
-    words = words_of(term.name)
+    kinds = {above.lemmas[0].split()[-1] for _, above in term.senses.hypernyms() if above.steps < 4}
     for phrase in candidates:
         profile, cosine = profiles[phrase], cosines.get(phrase)
         rank = ranks.get(profile.name or phrase)
         if cosine is None and rank is None:
             continue
-        odds, reason = _compare_words(words, words_of(profile.name or phrase))
+        odds, reason = compare_words(words, words_of(profile.name or phrase), kinds)
         odds += 7 * ((cosine or 0.3) - 0.85) + (1.6 * rank**-0.4 if rank else 0)
         if {term.profile.tag, profile.tag} not in ({"noun", "name"}, {profile.tag}):
             odds -= 1.5 * (term.in_corpus and profile.tag is not None)
@@ -170,27 +165,3 @@ def _add_similar(term: Term, answers: Answers) -> None:
             evidence.append(f"used in similar contexts (rank {rank})")
         if evidence:
             answers.add(phrase, 0.45 * logistic(odds), "; ".join(evidence))
-
-
-def _compare_words(ours: list[str], theirs: list[str]) -> tuple[float, str | None]:
-    """The log odds that the two phrases' wording adds, and the reason if it is a good sign."""
-    only_ours = [word for word in ours if word not in theirs and word not in _LINKING_WORDS]
-    only_theirs = [word for word in theirs if word not in ours and word not in _LINKING_WORDS]
-    if not only_ours and not only_theirs:
-        return 1.0, "the same words in another order"
-    if not only_ours or not only_theirs:
-        # A further modifier makes a narrower term. A further last word may only name the kind.
-        inside = ours[0] == theirs[0] and ours[-1] == theirs[-1]
-        return -0.8 if inside else -2.2 - 0.5 * (len(only_ours + only_theirs) - 1), None
-    shorter, longer = sorted((only_ours, only_theirs), key=len)
-    if len(longer) > 1 and shorter == ["".join(word[0] for word in longer)]:
-        return 3.0, f"“{shorter[0]}” spells the initials of “{' '.join(longer)}”"
-    if any(character.isdigit() for word in shorter + longer for character in word):
-        return -2.5, None
-    if len(longer) == 1 and _share_a_stem(*shorter, *longer):
-        return (0.5 if ours[-1] == theirs[-1] else -0.7), None
-    return (-0.8 if len(only_ours) < len(ours) else 0.0), None
-
-
-def _share_a_stem(one: str, other: str) -> bool:
-    return shared_start(one, other) >= max(4, min(len(one), len(other)) - 2)

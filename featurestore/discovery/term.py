@@ -8,7 +8,7 @@ from math import exp
 
 import numpy as np
 
-from featurestore.discovery.lookups import Lookups, Source
+from featurestore.discovery.lookups import Lookups, Profile, Source
 from featurestore.discovery.senses import Senses
 from featurestore.discovery.vector_index import (
     INDEXED_KINDS,
@@ -24,6 +24,7 @@ from featurestore.errors import notices
 from featurestore.features.groups.embeddings import Matrix
 
 _NEAREST = 40
+_PROFILES_IN_MEMORY = 100_000
 _QUICKLY_ENCODED = 2000
 _LONGEST_ENDING = 6
 # What follows one of these describes the head before it: cancer of the lung.
@@ -57,12 +58,13 @@ class Answers(dict[str, Answer]):
 
 
 class Indexes:
-    """The vector indexes that a process has opened. A source's id is never reused."""
+    """What a process keeps between calls. Sources never change, and ids are never reused."""
 
     def __init__(self) -> None:
         # The sources in force when the corpora's index was last checked.
         self.checked_sources: list[int] | None = None
         self._opened: dict[Source, VectorIndex] = {}
+        self._profiles: tuple[list[Source], dict[str, Profile]] = [], {}
         self._listed: tuple[frozenset[str], VectorIndex] | None = None
 
     def of(self, lookups: Lookups) -> list[VectorIndex]:
@@ -83,6 +85,13 @@ class Indexes:
             opened[source] = index
         self._opened = opened
         return list(opened.values())
+
+    def profiles(self, sources: list[Source]) -> dict[str, Profile]:
+        """The phrases' profiles that were looked up in the same sources before."""
+        known = self._profiles
+        if known[0] != sources or len(known[1]) > _PROFILES_IN_MEMORY:
+            known = self._profiles = sources, {}
+        return known[1]
 
     def of_list(self, phrases: frozenset[str]) -> list[VectorIndex]:
         """An index of phrases that the user listed. The last one is kept."""
