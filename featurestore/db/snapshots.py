@@ -35,7 +35,7 @@ def at(database: Database, snapshot: str | datetime) -> Database:
         with database.begin() as connection:
             chosen = as_time(connection, snapshot).isoformat()
     other = database.with_settings({SETTING: chosen})
-    other.fetch("SELECT engine.source_ids()")
+    other.fetch("SELECT engine.listed_sources()")
     return other
 
 

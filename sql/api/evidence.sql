@@ -44,6 +44,7 @@ BEGIN ATOMIC
         LIMIT at_most
     ) AS found
     CROSS JOIN LATERAL engine.sentence(found.id) AS shown
+    WHERE {{ generate.snapshot_is_readable }}
     ORDER BY found.id;
 END;
 COMMENT ON FUNCTION features.sentences(text, integer) IS
@@ -71,6 +72,7 @@ BEGIN ATOMIC
     ) AS found
     CROSS JOIN LATERAL engine.path_text(found.route) AS named
     CROSS JOIN LATERAL engine.sentence(found.sentence_id) AS shown
+    WHERE {{ generate.snapshot_is_readable }}
     ORDER BY
         count(*) OVER (PARTITION BY found.route) DESC,
         named.path COLLATE "C" ASC,
@@ -88,6 +90,7 @@ BEGIN ATOMIC
         v.*
     FROM (SELECT engine.stand_in(engine.phrase(given)) AS stand_in LIMIT ALL) AS p
     CROSS JOIN LATERAL engine.distributional_side(p.stand_in, {{ cut_off }}) AS v
+    WHERE {{ generate.snapshot_is_readable }}
     LIMIT ALL;
 END;
 
@@ -215,6 +218,7 @@ BEGIN ATOMIC
                 END
             GROUP BY x_id, y_id
         ) AS joined
+    WHERE {{ generate.snapshot_is_readable }}
     ORDER BY joined.sentences DESC, x ASC, y ASC;
 END;
 COMMENT ON FUNCTION features.path_pairs(text) IS

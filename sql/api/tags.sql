@@ -115,7 +115,9 @@ SELECT
 FROM store.words AS w
 INNER JOIN store.analyses AS a ON w.id = a.word_id
 LEFT JOIN LATERAL engine.penn_tag(a.tag) AS implied ON TRUE
-WHERE (a.tag IS NOT NULL OR a.universal_tag IS NOT NULL) AND {{ generate.in_force("a.source_id") }}
+WHERE
+    (a.tag IS NOT NULL OR a.universal_tag IS NOT NULL)
+    AND {{ generate.snapshot_is_readable }} AND {{ generate.in_force("a.source_id") }}
 GROUP BY w.word, a.tag, coalesce(a.universal_tag, implied.ud_tag);
 COMMENT ON VIEW features.word_tags IS 'The part-of-speech tags of each word, over all corpora.';
 COMMENT ON COLUMN features.word_tags.word IS 'The word, in normal form.';
@@ -144,7 +146,7 @@ CROSS JOIN
             WITH ORDINALITY AS f (feature, place)
         ORDER BY attribute, f.place
     ) AS m
-WHERE {{ generate.in_force("a.source_id") }}
+WHERE {{ generate.snapshot_is_readable }} AND {{ generate.in_force("a.source_id") }}
 GROUP BY w.word, m.attribute, m.value;
 COMMENT ON VIEW features.word_morphology IS
 'The morphological attributes of each word, over all corpora: as given, or as a Penn tag implies.';
@@ -161,7 +163,7 @@ SELECT
     sum(count)::bigint AS count,
     sum(count)::double precision / sum(sum(count)) OVER (PARTITION BY lhs) AS probability
 FROM store.rule_counts
-WHERE {{ generate.in_force("source_id") }}
+WHERE {{ generate.snapshot_is_readable }} AND {{ generate.in_force("source_id") }}
 GROUP BY lhs, rhs, lexical;
 COMMENT ON VIEW features.pcfg IS
 'The grammar of all loaded treebanks, without function tags and traces. It starts at ROOT.';

@@ -15,7 +15,8 @@ BEGIN ATOMIC
             ) AS v
         ) AS contexts
     FROM engine.lattice(engine.phrase(phrase), '') AS l
-    CROSS JOIN LATERAL engine.lattice_occurrences(l.token_ids, l.starts, l.stops) AS o;
+    CROSS JOIN LATERAL engine.lattice_occurrences(l.token_ids, l.starts, l.stops) AS o
+    WHERE {{ generate.snapshot_is_readable }};
 END;
 COMMENT ON FUNCTION features.counts(text) IS
 'How often a word or phrase occurs in the corpora, however they were tokenised, in how many
@@ -63,7 +64,8 @@ FROM (
             INNER JOIN engine.corpus_postings() AS p ON w.id = p.word_id
             WHERE w.word = f.word
         )
-) AS known;
+) AS known
+WHERE {{ generate.snapshot_is_readable }};
 CALL engine.describe(
     'features.words',
     'Each token of the corpora and word of the frequency lists. features.counts takes any phrase.',
@@ -118,7 +120,9 @@ CROSS JOIN
             unnest(split.counts) AS count
     ) AS c
 CROSS JOIN LATERAL engine.context_parts(c.key) AS parts
-WHERE EXISTS (SELECT 1 FROM engine.corpus_postings() AS p WHERE p.word_id = w.id);
+WHERE
+    {{ generate.snapshot_is_readable }}
+    AND EXISTS (SELECT 1 FROM engine.corpus_postings() AS p WHERE p.word_id = w.id);
 CALL engine.describe(
     'features.contexts',
     'Each word''s dependency contexts, over all corpora. Filter on word, which has the index.',
@@ -147,6 +151,7 @@ BEGIN ATOMIC
         FROM engine.distributional_side(engine.stand_in(engine.phrase(phrase)), 1) AS v
     ) AS c
     CROSS JOIN LATERAL engine.context_parts(c.key) AS parts
+    WHERE {{ generate.snapshot_is_readable }}
     ORDER BY c.count DESC, parts.context ASC;
 END;
 COMMENT ON FUNCTION features.phrase_contexts(text) IS
@@ -160,7 +165,7 @@ SELECT
     sum(t.count)::bigint AS count,
     max(t.p_foreign) AS probability
 FROM store.translations AS t
-WHERE {{ generate.in_force("t.source_id") }}
+WHERE {{ generate.snapshot_is_readable }} AND {{ generate.in_force("t.source_id") }}
 GROUP BY t.phrase, t.language, t.translation;
 CALL engine.describe(
     'features.translations', 'Each translation of an English phrase, once for all sources.',
@@ -199,7 +204,8 @@ BEGIN ATOMIC
     SELECT
         generate_series(1, cardinality(e.synset_ids)) AS sense,
         unnest(e.synset_ids) AS synset_id
-    FROM engine.wordnet_entry(engine.phrase(phrase)) AS e;
+    FROM engine.wordnet_entry(engine.phrase(phrase)) AS e
+    WHERE {{ generate.snapshot_is_readable }};
 END;
 
 CREATE OR REPLACE FUNCTION features.senses(phrase text)

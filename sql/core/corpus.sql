@@ -4,7 +4,7 @@
 CREATE OR REPLACE FUNCTION engine.corpora()
 RETURNS TABLE (source_id integer) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT unnest(engine.source_ids('corpus')) AS source_id;
+    SELECT s.id AS source_id FROM engine.sources() AS s WHERE s.kind = 'corpus';
 END;
 
 {% for table in ("sentences", "postings", "contexts") %}
@@ -15,24 +15,25 @@ END;
     END;
 {% endfor %}
 
--- PL/pgSQL finds names on the caller's search_path, where intarray's sort may not be.
-CREATE OR REPLACE FUNCTION engine.ascending(ids integer[])
-RETURNS integer[] LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN sort(ids);
-
 -- The row of store.vector_states that sums the corpora in force. NULL if their sums are not
 -- stored, and must be computed from store.contexts. Rows that are still current end at the
 -- largest integer, so the number before it finds them without a query.
 CREATE OR REPLACE FUNCTION engine.vector_state()
 RETURNS integer LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1 AS $$
-DECLARE
-    corpora integer[];
 BEGIN
-    IF coalesce(current_setting('featurestore.snapshot', true), '') = '' THEN
+    IF engine.is_current_state() THEN
         RETURN 2147483646;
     END IF;
-    corpora := engine.ascending(engine.source_ids('corpus'));
-    RETURN (SELECT s.id FROM store.vector_states AS s WHERE s.corpus_ids = corpora LIMIT 1);
+    RETURN (
+        SELECT s.id FROM store.vector_states AS s
+        WHERE s.corpus_ids = ARRAY(
+            SELECT c.id FROM store.sources AS c
+            WHERE c.kind = 'corpus'
+                AND array_position((SELECT engine.listed_sources()), c.id) IS NOT NULL
+            ORDER BY c.id
+        )
+        LIMIT 1
+    );
 END
 $$;
 

@@ -5,12 +5,17 @@
 --   '2027-06-30 12:00'    the sources that were current at that time
 --   '{1,4,7}'             these rows of store.sources. Sets and models pin their sources this way
 --
--- A query filters a table with the template function generate.in_force, which calls
--- engine.source_ids once for the statement.
+-- A query filters a table with the template function generate.in_force. One pair calls these
+-- functions about ten times, so their usual queries have no parameters and are planned once.
+
+CREATE OR REPLACE FUNCTION engine.is_current_state()
+RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE
+RETURN coalesce(current_setting('featurestore.snapshot', TRUE), '') = '';
 
 -- The ids of a snapshot's sources, including any that have been deleted.
 CREATE OR REPLACE FUNCTION engine.snapshot_ids(snapshot text)
-RETURNS integer[] LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+RETURNS integer[] LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     ids integer[];
 BEGIN
@@ -44,53 +49,92 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION engine.refuse_snapshot(snapshot text, ids integer[])
-RETURNS void LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
-BEGIN
-    RAISE USING MESSAGE = format(
-        '%s cannot be read: %s been deleted. Choose another snapshot, or make one from the '
-        'sources that `featurestore sources` lists.',
-        CASE WHEN starts_with(snapshot, '{') THEN 'This snapshot'
-            ELSE format('The snapshot %L', snapshot) END,
-        coalesce((
-            SELECT format(
-                CASE count(*) WHEN 1 THEN 'its source %s has' ELSE 'its sources %s have' END,
-                string_agg('"' || d.name || '"', ', ' ORDER BY d.id)
-            )
-            FROM store.deleted_sources AS d WHERE d.id = ANY(ids) HAVING count(*) > 0
-        ), 'one of its sources has')
+CREATE OR REPLACE FUNCTION engine.check_not_deleted(snapshot text, ids integer[])
+RETURNS void LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    gone text[] := ARRAY(
+        SELECT '"' || d.name || '"' FROM store.deleted_sources AS d WHERE d.id = ANY(ids) ORDER BY 1
     );
+BEGIN
+    IF gone <> '{}' THEN
+        RAISE USING MESSAGE = format(
+            '%s cannot be read: %s been deleted. Choose another snapshot, or make one from the '
+            'sources that `featurestore sources` lists.',
+            CASE WHEN starts_with(snapshot, '{') THEN 'This snapshot'
+                ELSE format('The snapshot %L', snapshot) END,
+            format(
+                CASE cardinality(gone) WHEN 1 THEN 'its source %s has'
+                    ELSE 'its sources %s have' END,
+                array_to_string(gone, ', ')
+            )
+        );
+    END IF;
 END
 $$;
 
--- The ids of the sources in force, in no order: those of one kind, or else all.
-CREATE OR REPLACE FUNCTION engine.source_ids(wanted_kind text DEFAULT NULL)
+-- In the current state, the sources to leave out, which are usually none. Under a snapshot, the
+-- sources to read, none of which may have been deleted.
+CREATE OR REPLACE FUNCTION engine.listed_sources()
 RETURNS integer[] LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1 AS $$
 DECLARE
     snapshot text := current_setting('featurestore.snapshot', true);
     ids integer[];
-    found_ids integer[];
-    found_count bigint;
 BEGIN
     IF coalesce(snapshot, '') = '' THEN
-        RETURN ARRAY(
-            SELECT s.id FROM store.sources AS s
-            WHERE s.retired_at IS NULL AND (wanted_kind IS NULL OR s.kind = wanted_kind)
-        );
+        RETURN ARRAY(SELECT s.id FROM store.sources AS s WHERE s.retired_at IS NOT NULL);
+    ELSIF starts_with(snapshot, '{') THEN
+        ids := snapshot::integer[];
+        PERFORM FROM store.deleted_sources AS d
+        WHERE d.id = ANY((SELECT current_setting('featurestore.snapshot'))::integer[]);
+        IF NOT FOUND THEN
+            RETURN ids;
+        END IF;
+    ELSE
+        SELECT s.source_ids INTO ids FROM store.snapshots AS s
+        WHERE s.name = (SELECT current_setting('featurestore.snapshot'))
+            AND NOT EXISTS (
+                SELECT FROM store.deleted_sources AS d WHERE d.id = ANY(s.source_ids) OFFSET 0
+            );
+        IF FOUND THEN
+            RETURN ids;
+        END IF;
     END IF;
     ids := engine.snapshot_ids(snapshot);
-    SELECT array_agg(s.id) FILTER (WHERE wanted_kind IS NULL OR s.kind = wanted_kind), count(*)
-    INTO found_ids, found_count
-    FROM store.sources AS s WHERE s.id = ANY(ids);
-    IF found_count < cardinality(ids) THEN
-        PERFORM engine.refuse_snapshot(snapshot, ids);
-    END IF;
-    RETURN coalesce(found_ids, '{}');
+    PERFORM engine.check_not_deleted(snapshot, ids);
+    RETURN ids;
 END
 $$;
 
 CREATE OR REPLACE FUNCTION engine.sources()
 RETURNS SETOF store.sources LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT * FROM store.sources AS s WHERE {{ generate.in_force("s.id") }};
+    SELECT * FROM store.sources AS s
+    WHERE {{ generate.snapshot_is_readable }} AND {{ generate.in_force("s.id") }};
 END;
+
+-- The ids of the sources in force, in no order: those of one kind, or else all.
+CREATE OR REPLACE FUNCTION engine.source_ids(wanted_kind text DEFAULT NULL)
+RETURNS integer[] LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1
+SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT s.id FROM engine.sources() AS s WHERE wanted_kind IS NULL OR s.kind = wanted_kind
+    );
+END
+$$;
+
+CREATE OR REPLACE FUNCTION engine.has_source(wanted_kind text)
+RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1
+SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    ids integer[];
+BEGIN
+    IF engine.is_current_state() THEN
+        PERFORM FROM store.sources AS s WHERE s.kind = wanted_kind AND s.retired_at IS NULL LIMIT 1;
+    ELSE
+        ids := engine.listed_sources();
+        PERFORM FROM store.sources AS s WHERE s.kind = wanted_kind AND s.id = ANY(ids) LIMIT 1;
+    END IF;
+    RETURN FOUND;
+END
+$$;

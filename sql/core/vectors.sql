@@ -244,8 +244,8 @@ BEGIN ATOMIC
         coalesce(v.size, cardinality(v.keys), 0) AS size,
         coalesce(v.total, 0) AS total,
         coalesce(v.squares, 0) AS squares
-    FROM (VALUES (1)) AS one (n)
-    LEFT JOIN (
+    FROM (SELECT (SELECT engine.vector_state()) AS id LIMIT ALL) AS state
+    LEFT JOIN LATERAL (
         SELECT
             stored.keys,
             stored.counts,
@@ -254,16 +254,15 @@ BEGIN ATOMIC
             NULL::integer AS size,
             stored.total,
             stored.squares
-        FROM engine.corpus_context_vectors() AS stored
+        FROM store.context_vectors AS stored
         WHERE
             engine.is_one_token(stand_in) AND min_count = {{ cut_off }}
             AND stored.word_id = (SELECT w.id FROM store.words AS w WHERE w.word = stand_in)
+            AND stored.until > state.id AND stored.since <= state.id
         UNION ALL
         SELECT summed.*
         FROM engine.summed_vector(stand_in, min_count) AS summed
-        WHERE
-            NOT engine.is_one_token(stand_in) OR min_count <> {{ cut_off }}
-            OR (SELECT engine.vector_state()) IS NULL
+        WHERE NOT engine.is_one_token(stand_in) OR min_count <> {{ cut_off }} OR state.id IS NULL
         LIMIT 1
     ) AS v ON TRUE
     LIMIT ALL;

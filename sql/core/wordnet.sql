@@ -4,7 +4,7 @@
 CREATE OR REPLACE FUNCTION engine.wordnet_source()
 RETURNS TABLE (source_id integer) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT unnest(engine.source_ids('wordnet')) AS source_id;
+    SELECT s.id AS source_id FROM engine.sources() AS s WHERE s.kind = 'wordnet';
 END;
 
 -- The entry of a phrase in normal form, or no row. Every look-up in WordNet starts here.
@@ -56,7 +56,7 @@ BEGIN ATOMIC
         bit_or(1 << (k.key & 15)) FILTER (WHERE k.key & 112 = 48) AS in_r,
         bit_or(1 << (k.key & 15)) AS in_any
     FROM (SELECT unnest(x_keys & y_keys) AS key) AS k
-    HAVING EXISTS (SELECT 1 FROM engine.wordnet_source());
+    HAVING coalesce(x_keys, y_keys) IS NOT NULL OR {{ generate.has_source("wordnet") }};
 END;
 
 -- Always one row, with empty arrays for a phrase that WordNet lacks. An ancestor's place is

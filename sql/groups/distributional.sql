@@ -31,7 +31,7 @@ BEGIN ATOMIC
                 sum(c.x_count * c.y_count) AS product,
                 sum(least(c.x_count, c.y_count)) AS smaller
             FROM engine.shared_contexts({{ generate.vectors("x_", "y_") }}) AS c
-            HAVING EXISTS (SELECT 1 FROM engine.corpora())
+            HAVING x_size + y_size > 0 OR {{ generate.has_source("corpus") }}
         ) AS shared
         LIMIT ALL
     ) AS distributional;

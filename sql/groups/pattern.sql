@@ -37,7 +37,7 @@ BEGIN ATOMIC
             WHERE NOT in_batch AND icount(shared.ids) > 0
             LIMIT ALL
         ) AS found ON TRUE
-        WHERE EXISTS (SELECT 1 FROM engine.corpora())
+        WHERE coalesce(x_words, y_words) IS NOT NULL OR {{ generate.has_source("corpus") }}
         LIMIT ALL
     ) AS pattern;
 END;

@@ -69,6 +69,15 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION engine.language_count()
+RETURNS integer LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1 AS $$
+BEGIN
+    RETURN (
+        SELECT count(DISTINCT s.language) FROM engine.sources() AS s WHERE s.kind = 'translations'
+    );
+END
+$$;
+
 CREATE OR REPLACE FUNCTION engine.translation(
     x text, y text, x_digests integer[], y_digests integer[], in_batch boolean
 )
@@ -80,26 +89,19 @@ BEGIN ATOMIC
         {% endfor %}
         found.sparse_names,
         found.sparse_values
-    FROM (
-        SELECT
-            (
-                SELECT count(DISTINCT s.language)::integer
-                FROM engine.sources() AS s
-                WHERE s.kind = 'translations'
-            ) AS languages
-        LIMIT ALL
-    ) AS loaded
+    FROM (VALUES (1)) AS one (n)
     LEFT JOIN LATERAL (
         SELECT s.*
-        FROM engine.shares(x, y, loaded.languages) AS s
+        FROM (SELECT (SELECT engine.language_count()) AS languages LIMIT ALL) AS loaded
+        CROSS JOIN engine.shares(x, y, loaded.languages) AS s
         WHERE in_batch AND x_digests && y_digests
         UNION ALL
         SELECT s.*
-        FROM engine.shares_apart(x, y, loaded.languages) AS s
+        FROM engine.shares_apart(x, y, (SELECT engine.language_count())) AS s
         WHERE NOT in_batch AND x_digests && y_digests
         LIMIT ALL
     ) AS found ON TRUE
-    WHERE loaded.languages > 0
+    WHERE coalesce(x_digests, y_digests) IS NOT NULL OR {{ generate.has_source("translations") }}
     LIMIT ALL;
 END;
 

@@ -113,18 +113,18 @@ def test_an_empty_store_and_rare_classes(new_database, template_url, kind):
         assert model.explain("a", "b").paths == []
 
 
-def test_changed_sources_are_refused(store, tmp_path):
-    store.load_frequencies(write(tmp_path, "more.txt", counts(1)))
+def test_a_deleted_source_is_refused(store, tmp_path):
+    store.unload("counts")
     for attempt in (
         lambda: store.train("rhymes", **QUICK),
         lambda: store.predict("rhymes", TEST),
         lambda: store.explain("plain", "bat", "cat"),
         lambda: run(store, "SELECT * FROM features.classify('plain', 'bat', 'cat')"),
     ):
-        with pytest.raises(FeatureStoreError, match='source "more" was loaded'):
+        with pytest.raises(FeatureStoreError, match='source "counts" was unloaded'):
             attempt()
     assert len(store.predict("rhymes", TEST, allow_stale=True)) == len(TEST)
-    store.unload("more")
+    store.load_frequencies(write(tmp_path, "again.txt", counts(0)))
     assert [listed.stale_because for listed in store.models()] == [[], []]
     store.unload("german")
     assert store.model("plain").stale_because() == ['the translations source "german" was unloaded']

@@ -119,7 +119,7 @@ def test_a_transformer_compares_sources_by_content_and_settings(store, url, tmp_
     store.load_frequencies(counts, name="second")
     assert_accepted([fitted.transform])
     run(url, """UPDATE store.sources SET settings = settings || '{"other": 1}'""")
-    with pytest.raises(FeatureStoreError, match='"second" was loaded'):
+    with pytest.raises(FeatureStoreError, match='"first" was unloaded'):
         fitted.transform(NEW)
 
 

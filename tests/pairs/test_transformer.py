@@ -44,11 +44,12 @@ def test_grid_search(store, jobs):
     assert list(search.predict([("otter", "otters"), ("otter", "zebra")])) == ["plural", "other"]
 
 
-def test_a_changed_store_is_refused(store, tmp_path):
-    fitted = PairFeatures(store).fit(PAIRS)
+def test_a_deleted_source_is_refused(store, tmp_path):
     (tmp_path / "counts.txt").write_text("zebra\t3\n")
     store.load_frequencies(tmp_path / "counts.txt", name="counts")
-    with pytest.raises(FeatureStoreError, match='source "counts" was loaded'):
+    fitted = PairFeatures(store).fit(PAIRS)
+    store.unload("counts")
+    with pytest.raises(FeatureStoreError, match='source "counts" was unloaded'):
         fitted.transform(PAIRS)
     assert fitted.set_params(allow_stale=True).transform(PAIRS).shape[0] == len(PAIRS)
 

@@ -11,6 +11,7 @@ from sqlalchemy import select
 from featurestore import FeatureStoreError, PairFeatures
 from featurestore.models import WordCounts
 from tests.support.corpora import write
+from tests.support.databases import changed, role_name
 from tests.support.stores import corpus, labelled_pairs, output, run
 
 
@@ -46,10 +47,12 @@ def test_every_way_of_reading_obeys_it(loaded, tmp_path):
     assert loaded.training_set("then").stale_because() == [
         'the corpus source "corpus" was replaced'
     ]
-    with psycopg.connect(url, options="-c default_transaction_read_only=on") as connection:
-        connection.execute("SET featurestore.snapshot = 'june'")
-        query = "SELECT dist_cosine FROM features.pair('bat', 'cat')"
-        assert connection.execute(query).fetchone() == (before["dist_cosine"],)
+    with role_name(url) as role:
+        login = loaded.create_reader(role)
+        with psycopg.connect(changed(login.url, password=login.password)) as reader:
+            reader.execute("SET featurestore.snapshot = 'june'")
+            query = "SELECT dist_cosine FROM features.pair('bat', 'cat')"
+            assert reader.execute(query).fetchone() == (before["dist_cosine"],)
 
 
 def test_a_retired_source_is_kept_only_while_it_is_needed(loaded, tmp_path):
@@ -75,6 +78,14 @@ def test_unloading_needs_force_and_leaves_nothing(loaded, tmp_path):
     output(loaded.database.url, "unload", "corpus@1", "--force")
     with pytest.raises(FeatureStoreError, match='its source "corpus" has been deleted'):
         june.pair("bat", "cat")
+    for relation in (
+        "words",
+        "sentences('bat')",
+        "distributional('bat', 'cat')",
+        "hearst('a', 'b')",
+    ):
+        with pytest.raises(FeatureStoreError, match="has been deleted"):
+            run(june, f"SELECT * FROM features.{relation}")
     assert loaded.snapshots()[0].deleted == ["corpus"]
     for table in ("words", "sentences", "contexts", "context_vectors"):
         assert run(loaded, f"SELECT count(*) FROM store.{table}") == [(0,)]

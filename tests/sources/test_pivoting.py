@@ -129,13 +129,17 @@ def test_pivoting_again(store):
     store.pivot()
     assert not store.pivot(languages="DE").loaded
     for options, message in [
-        ({"top": 1}, "Unload it first"),
+        ({"top": 1}, "Give --replace pivot"),
         ({"languages": ["fr"]}, "No translations in fr"),
         ({"name": "none", "min_probability": 1}, "found no rules"),
         ({"fanout": 0}, "--fanout is from 1"),
     ]:
         with pytest.raises(FeatureStoreError, match=message):
             store.pivot(**options)
+    assert store.pivot(top=1, replace="pivot").replaced.name == "pivot"
+    assert [source.settings["top"] for source in store.sources(retired=True) if source.derived] == [
+        1
+    ]
 
 
 @pytest.mark.usefixtures("table")

@@ -141,8 +141,9 @@ def test_changed_sources_are_named_and_never_mixed_in(store, tmp_path):
     narrow = store.materialize("narrow", PAIRS, groups="paraphrase")
     store.load_corpus(write(tmp_path, "more.conllu", corpus(1)))
     store.unload("counts")
-    with pytest.raises(FeatureStoreError, match=r'"more" was loaded.*"counts" was unloaded'):
+    with pytest.raises(FeatureStoreError, match='"counts" was unloaded'):
         made.transform(PAIRS)
+    assert 'the corpus source "more" was loaded' in made.stale_because()
     assert narrow.stale_because() == []
     assert_frame_equal(made.transform(PAIRS, allow_stale=True), made.refresh().transform(PAIRS))
 

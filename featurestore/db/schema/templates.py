@@ -23,6 +23,7 @@ __all__ = [
     "select",
     "set_columns",
     "set_notes",
+    "snapshot_is_readable",
     "sql_groups",
     "thesis",
     "thesis_by_width",
@@ -34,6 +35,9 @@ __all__ = [
 ]
 
 min_context_count = MIN_CONTEXT_COUNT
+
+# True, or an error. `in_force` checks this only when it meets a row, and a deleted source has none.
+snapshot_is_readable = "(SELECT engine.listed_sources()) IS NOT NULL"
 
 # What the reports on training sets begin with, and its notes for engine.describe.
 set_columns = "s.set_name, s.version, s.is_latest"
@@ -97,15 +101,16 @@ def rule_features(relation: str) -> str:
 def in_force(column: str) -> str:
     """The condition that a column's source is in force: see sql/core/snapshots.sql.
 
-    The subquery runs once for the statement. Unlike `= ANY`, this form never becomes an index
-    condition and leaves the row estimates alone, so a query keeps its plan.
+    The subqueries run once for the statement. In this form the condition never uses an index and
+    leaves the row estimates alone, so a query keeps its plan.
     """
-    return f"array_position((SELECT engine.source_ids()), {column}) IS NOT NULL"
+    listed = f"{column} = any((SELECT engine.listed_sources())::integer[])"
+    return f"nullif({listed}, (SELECT engine.is_current_state())) IS NOT NULL"
 
 
 def has_source(kind: str) -> str:
-    """The condition that a source of this kind is in force."""
-    return f"(SELECT cardinality(engine.source_ids({literal(kind)})) > 0)"
+    """The condition that a source of this kind is in force. It is evaluated only if reached."""
+    return f"(SELECT engine.has_source({literal(kind)}))"
 
 
 def without_jit(*groups: str) -> str:
