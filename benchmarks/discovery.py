@@ -6,7 +6,6 @@ python -m benchmarks.discovery --db SERVER_URL [--only hypernyms synonyms growth
 import argparse
 import re
 import statistics
-import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import make_url
 
+from benchmarks import cross_encoder
 from benchmarks.hypernyms import DOMAINS, RANKS, hypernyms, mean_reciprocal_rank, vocabulary
 from benchmarks.measuring import duration, print_row, print_setting, print_table, timed
 from benchmarks.servers import scratch_database
@@ -28,22 +28,6 @@ PARTS = ("hypernyms", "synonyms", "growth", "speed")
 # TaxoLLaMA's published scores (Moskvoretskii et al. 2024). It has 7 billion parameters.
 PUBLISHED = {"1A": 0.544, "2A": 0.773}
 TIMED_TERMS = 40
-# Run by the Python that has PyTorch. It prints the median seconds for a term's 50 candidates.
-CROSS_ENCODER = """
-import json, statistics, sys, time, torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
-name = "cross-encoder/nli-MiniLM2-L6-H768"
-tokenizer = AutoTokenizer.from_pretrained(name)
-model = AutoModelForSequenceClassification.from_pretrained(name).eval()
-times = []
-for line in sys.stdin:
-    term, *others = line.rstrip("\\n").split("\\t")
-    terms, start = [term] * len(others), time.perf_counter()
-    with torch.inference_mode():
-        model(**tokenizer(terms + others, others + terms, padding=True, return_tensors="pt"))
-    times.append(time.perf_counter() - start)
-print(statistics.median(times[1:]))
-"""
 
 
 class Stores:
@@ -162,27 +146,31 @@ def time_growth(stores: Stores, data: Path, size: int) -> None:
     )
 
 
-def time_speed(store: FeatureStore, torch_python: Path | None) -> None:
-    phrases = store.terms()["term"].tolist()
-    terms = np.random.default_rng(0).permutation(phrases[:2000])[:TIMED_TERMS].tolist()
+def related_seconds(store: FeatureStore) -> tuple[float, float, float]:
+    """The median times for a corpus term's top 15: synonyms, all five relations, and the baseline.
+
+    The baseline asks a cross-encoder about the encoder's nearest 50. Finding those is not timed.
+    """
+    store.index_related()
+    phrases = store.terms(top=3000)["term"].tolist()
+    terms = np.random.default_rng(0).permutation(phrases)[: 2 * TIMED_TERMS].tolist()
     store.related("warming up")
-    ours = {
-        relation: statistics.median(timed(store.related, own, relation)[1] for own in half)
+    synonyms, all_five = (
+        statistics.median(timed(store.related, term, relation)[1] for term in half)
         for relation, half in (("synonym", terms[::2]), (None, terms[1::2]))
-    }
-    baseline = "not run: give --torch-python"
-    if torch_python:
-        rows = nearest(terms[:11], phrases[:5000], 50).items()
-        lines = "".join("\t".join([term, *others]) + "\n" for term, others in rows)
-        words = [torch_python, "-c", CROSS_ENCODER]
-        done = subprocess.run(words, input=lines, stdout=subprocess.PIPE, text=True, check=True)
-        seconds = float(done.stdout)
-        ratios = " and ".join(f"{seconds / own:.1f}" for own in ours.values())
-        baseline = f"a cross-encoder on the nearest 50, {duration(seconds)}: {ratios} times as long"
+    )
+    candidates = nearest(terms[:15], phrases, 50).items()
+    asked = cross_encoder.ask([[(term, own) for own in others] for term, others in candidates])
+    return synonyms, all_five, statistics.median(answer.seconds for answer in asked)
+
+
+def time_speed(store: FeatureStore) -> None:
+    synonyms, all_five, baseline = related_seconds(store)
     print_row(
         "time for a corpus term's top 15",
-        f"{duration(ours['synonym'])} for synonyms, {duration(ours[None])} for all five relations",
-        baseline,
+        f"{duration(synonyms)} for synonyms, {duration(all_five)} for all five relations",
+        f"the encoder's nearest 50, ranked by a cross-encoder, {duration(baseline)}: "
+        f"{baseline / synonyms:.0f} and {baseline / all_five:.0f} times as long",
     )
 
 
@@ -194,7 +182,6 @@ def main() -> None:
     parser.add_argument("--split", choices=("test", "trial"), default="test", help="SemEval's")
     parser.add_argument("--parsed", type=Path, help="CRAFT's text as CoNLL-U, to save parsing it")
     parser.add_argument("--size", type=int, default=4000, help="terms in the smaller thesaurus")
-    parser.add_argument("--torch-python", type=Path, help="a Python with PyTorch and Transformers")
     arguments = parser.parse_args()
     data, parts = arguments.data, set(arguments.only)
     with scratch_database(arguments.db) as url:
@@ -212,7 +199,7 @@ def main() -> None:
                 if "synonyms" in parts:
                     score_synonyms(stores, store, data)
                 if "speed" in parts:
-                    time_speed(store, arguments.torch_python)
+                    time_speed(store)
         if "growth" in parts:
             time_growth(stores, data, arguments.size)
 

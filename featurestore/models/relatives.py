@@ -67,7 +67,11 @@ class Relative(Base):
     """A term's relative, before people's decisions. features.relatives_found applies those."""
 
     __tablename__ = "relatives"
-    __table_args__ = (PrimaryKeyConstraint("run_id", "term", "relation", "rank"),)
+    __table_args__ = (
+        PrimaryKeyConstraint("run_id", "term", "relation", "rank"),
+        # The review queue reads outward from the export threshold.
+        Index(None, "run_id", "relation", "score"),
+    )
 
     run_id: Mapped[int] = mapped_column(
         ForeignKey("relative_runs.id", ondelete="CASCADE"), doc="The run that found it."

@@ -71,6 +71,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "term", "relation", "rank", name=op.f("relatives_pkey")),
         schema="store",
     )
+    op.create_index(
+        op.f("relatives_run_id_relation_score_idx"),
+        "relatives",
+        ["run_id", "relation", "score"],
+        schema="store",
+    )
 
 
 def _belongs_to(table: str, column: str, parent: str) -> sa.ForeignKeyConstraint:
