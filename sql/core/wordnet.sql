@@ -56,7 +56,7 @@ BEGIN ATOMIC
         bit_or(1 << (k.key & 15)) FILTER (WHERE k.key & 112 = 48) AS in_r,
         bit_or(1 << (k.key & 15)) AS in_any
     FROM (SELECT unnest(x_keys & y_keys) AS key) AS k
-    HAVING coalesce(x_keys, y_keys) IS NOT NULL OR {{ generate.has_source("wordnet") }};
+    HAVING cardinality(x_keys) + cardinality(y_keys) > 0 OR {{ generate.has_source("wordnet") }};
 END;
 
 -- Always one row, with empty arrays for a phrase that WordNet lacks. An ancestor's place is
