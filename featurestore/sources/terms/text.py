@@ -145,9 +145,9 @@ def read_text(connection: Connection, corpus_ids: Sequence[int]) -> Text:
     sizes = np.where(is_hyphen, 0, part_counts[analysis])
     last_part: Integers = (np.cumsum(sizes) - 1).astype(np.int32)
     token = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-    to_last = last_part[token] - np.arange(len(token), dtype=np.int32)
+    to_last: Integers = (last_part[token] - np.arange(len(token))).astype(np.int32)
     last_form: Integers = (np.cumsum(part_counts) - 1).astype(np.int32)
-    form = part_forms[last_form[analysis[token]] - to_last]
+    form = part_forms[(last_form[analysis[token]] - to_last).astype(np.int32)]
     governor = last_part[np.where(to_last, token, governor_indexes(lengths, heads)[token])]
 
     normal_forms = [normalize(each) for each in forms]
