@@ -14,8 +14,8 @@ _SETTINGS = (
     "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL random_page_cost = 1.1"
 )
 _AS_TERM = """
-    SELECT t.term, t.tag, t.count FROM features.terms AS t
-    WHERE t.term = (SELECT features.term(p.phrase)) LIMIT 1
+    SELECT t.term, t.tag, t.count FROM engine.term_of(p.phrase) AS found
+    JOIN store.terms AS t ON (t.id, t.source_id) = (found.id, found.source_id) LIMIT 1
 """
 _NO_TERM = "SELECT NULL::text AS term, NULL::text AS tag, 0 AS count"
 

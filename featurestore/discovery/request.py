@@ -1,5 +1,6 @@
 """What was asked of `related`, checked and in normal form."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
@@ -14,6 +15,7 @@ from featurestore.text import MAX_PHRASE_LENGTH, normalize
 
 RELATIONS = tuple(THESAURUS_NAMES.values())
 MOST_ANSWERS = 10_000
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # PostgreSQL stores neither.
 
 Among = Iterable[str] | str | PathLike[str] | None
 
@@ -57,9 +59,9 @@ def checked_terms(terms: str | Iterable[str]) -> list[tuple[str, str]]:
         if not isinstance(term, str):
             raise FeatureStoreError(f"A term must be text, not {excerpt(term)}.")
         checked[term] = phrase = normalize(term)
-        if not 0 < len(phrase) <= MAX_PHRASE_LENGTH or "\0" in phrase:
+        if not _is_phrase(phrase):
             raise FeatureStoreError(
-                f"A term has 1 to {MAX_PHRASE_LENGTH} characters, none NUL. Got {excerpt(term)}."
+                f"A term has 1 to {MAX_PHRASE_LENGTH} characters of text, unlike {excerpt(term)}."
             )
     return list(checked.items())
 
@@ -76,6 +78,10 @@ def spellings(phrase: str) -> list[str]:
     return [own for own in found if own.strip()]
 
 
+def _is_phrase(text: str) -> bool:
+    return 0 < len(text) <= MAX_PHRASE_LENGTH and not _NOT_TEXT.search(text)
+
+
 def _allowed(among: Among) -> frozenset[str] | None:
     """A path names a file with one phrase on each line."""
     if among is None:
@@ -87,4 +93,5 @@ def _allowed(among: Among) -> frozenset[str] | None:
         if not isinstance(entry, str):
             raise FeatureStoreError(f"Each entry of among must be text, not {excerpt(entry)}.")
         allowed.add(normalize(entry))
-    return frozenset(allowed - {""})
+    # The others could never be answers.
+    return frozenset(own for own in allowed if _is_phrase(own))

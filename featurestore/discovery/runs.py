@@ -31,7 +31,7 @@ from featurestore.discovery.vector_index import (
 )
 from featurestore.errors import FeatureStoreError, notices
 from featurestore.installation import definitions_checksum, package_version
-from featurestore.models import Relative, RelativeChunk, RelativeRun, Source
+from featurestore.models import Relative, RelativeChunk, RelativeRun, Snapshot, Source
 from featurestore.parallel.cluster import Scheduler, executor_for
 from featurestore.sources.terms.index import may_write, refresh_index
 
@@ -146,7 +146,6 @@ def _open_run(
     if resume and (run_id := connection.scalar(same)):
         return int(run_id)
     run = insert(RelativeRun).values(
-        source_id=next(source.id for source in lookups.sources if source.kind == "terms"),
         source_ids=source_ids,
         fingerprint=fingerprint,
         terms=count,
@@ -182,10 +181,16 @@ def _publish(connection: Connection, run_id: int) -> int:
     if not connection.execute(finish).rowcount:
         raise FeatureStoreError(_CHANGED)
     ours = connection.execute(select(RelativeRun.__table__).filter_by(id=run_id)).one()
-    # A run for another index of terms belongs to a snapshot, and goes when that index does.
+    snapshots = connection.scalars(select(Snapshot.source_ids)).all()
+    # A run of other sources is kept while a snapshot has them all.
+    kept = [
+        run.id
+        for run in connection.execute(select(RelativeRun.id, RelativeRun.source_ids))
+        if run.source_ids != ours.source_ids
+        and any(set(run.source_ids) <= set(sources) for sources in snapshots)
+    ]
     older = RelativeRun.finished_at.is_not(None) | (RelativeRun.id < run_id)
-    replaced = delete(RelativeRun).filter_by(source_id=ours.source_id)
-    connection.execute(replaced.where(older, RelativeRun.id != run_id))
+    connection.execute(delete(RelativeRun).where(older, RelativeRun.id.not_in([run_id, *kept])))
     connection.exec_driver_sql("ANALYZE store.relatives")
     count = select(func.count()).select_from(Relative).filter_by(run_id=run_id)
     return connection.execute(count).scalar_one()

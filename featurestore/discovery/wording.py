@@ -1,5 +1,6 @@
 """What the spelling of two phrases says about whether they mean the same."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from featurestore.discovery.senses import shared_start
@@ -12,6 +13,7 @@ _SPELLINGS = (
     ("ogue", "og"), ("sulph", "sulf"), ("ical", "ic"),
 )  # fmt: skip
 _MOST_BLENDED_WORDS = 6
+_DIGIT = re.compile(r"\d")
 
 
 def respellings(phrase: str) -> Iterator[str]:
@@ -47,7 +49,7 @@ def compare_words(
     shorter, longer = sorted((only_ours, only_theirs), key=len)
     if len(shorter) == 1 and len(longer) > 1 and _is_blend(shorter[0], longer):
         return 3.0, f"“{shorter[0]}” shortens “{' '.join(longer)}”"
-    if any(character.isdigit() for word in shorter + longer for character in word):
+    if _DIGIT.search("".join(shorter + longer)):
         return -2.5, None
     same_head = ours[-1] == theirs[-1]
     if len(longer) == len(shorter) + 1 and all(map(_share_a_stem, shorter, longer)):

@@ -38,14 +38,11 @@ class PhraseVector(Base):
 
 
 class RelativeRun(Base):
-    """A run of `related` over the terms of the corpora."""
+    """A run of `related` over the terms of the corpora. It is deleted with any source of it."""
 
     __tablename__ = "relative_runs"
 
     id: Mapped[int] = mapped_column(Identity(), primary_key=True, doc="Never reused.")
-    source_id: Mapped[int] = mapped_column(
-        ForeignKey("sources.id", ondelete="CASCADE"), doc="The index of terms that it covers."
-    )
     source_ids: Mapped[list[int]] = mapped_column(doc="All the sources that it read, ascending.")
     fingerprint: Mapped[str] = mapped_column(doc="A hash of its sources, settings and code.")
     terms: Mapped[int] = mapped_column(doc="It covers this many of the most typical terms.")

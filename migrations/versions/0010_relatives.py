@@ -41,12 +41,10 @@ def upgrade() -> None:
     op.create_table(
         "relative_runs",
         sa.Column("id", sa.Integer(), sa.Identity(), nullable=False),
-        sa.Column("source_id", sa.Integer(), nullable=False),
         sa.Column("source_ids", ARRAY(sa.Integer()), nullable=False),
         sa.Column("fingerprint", sa.Text(), nullable=False),
         sa.Column("terms", sa.Integer(), nullable=False),
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
-        _belongs_to("relative_runs", "source_id", "sources"),
         sa.PrimaryKeyConstraint("id", name=op.f("relative_runs_pkey")),
         schema="store",
     )
@@ -54,7 +52,7 @@ def upgrade() -> None:
         "relative_chunks",
         sa.Column("run_id", sa.Integer(), nullable=False),
         sa.Column("first_rank", sa.Integer(), nullable=False),
-        _belongs_to("relative_chunks", "run_id", "relative_runs"),
+        _belongs_to_run("relative_chunks"),
         sa.PrimaryKeyConstraint("run_id", "first_rank", name=op.f("relative_chunks_pkey")),
         schema="store",
     )
@@ -67,7 +65,7 @@ def upgrade() -> None:
         sa.Column("related", _PHRASE, nullable=False),
         sa.Column("score", sa.Double(), nullable=False),
         sa.Column("evidence", sa.Text(), nullable=False),
-        _belongs_to("relatives", "run_id", "relative_runs"),
+        _belongs_to_run("relatives"),
         sa.PrimaryKeyConstraint("run_id", "term", "relation", "rank", name=op.f("relatives_pkey")),
         schema="store",
     )
@@ -79,6 +77,7 @@ def upgrade() -> None:
     )
 
 
-def _belongs_to(table: str, column: str, parent: str) -> sa.ForeignKeyConstraint:
-    name = op.f(f"{table}_{column}_fkey")
-    return sa.ForeignKeyConstraint([column], [f"store.{parent}.id"], name=name, ondelete="CASCADE")
+def _belongs_to_run(table: str) -> sa.ForeignKeyConstraint:
+    return sa.ForeignKeyConstraint(
+        ["run_id"], ["store.relative_runs.id"], op.f(f"{table}_run_id_fkey"), ondelete="CASCADE"
+    )

@@ -5,11 +5,22 @@ CREATE OR REPLACE FUNCTION engine.relative_sources()
 RETURNS integer[] LANGUAGE sql STABLE PARALLEL SAFE
 RETURN ARRAY(
     SELECT s.id FROM engine.sources() AS s
-    WHERE s.kind IN ('wordnet', 'thesaurus', 'terms', 'ppdb')
+    WHERE s.kind IN ('wordnet', 'thesaurus', 'corpus', 'terms', 'ppdb')
     ORDER BY s.id
 );
 
--- A run that read a source which is gone, or which the snapshot lacks, is not shown.
+-- A run's rows repeat what its sources say, so they go when a source does.
+CREATE OR REPLACE FUNCTION engine.drop_runs_of_source()
+RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM store.relative_runs WHERE OLD.id = ANY(source_ids);
+    RETURN NULL;
+END
+$$;
+CREATE OR REPLACE TRIGGER drop_runs_of_source AFTER DELETE ON store.sources
+FOR EACH ROW EXECUTE FUNCTION engine.drop_runs_of_source();
+
+-- A run that read a source which is not in force is not shown.
 CREATE OR REPLACE VIEW features.relatives_run AS
 SELECT
     r.id AS run_id,
@@ -27,7 +38,7 @@ CALL engine.describe(
     'run_id: Its row of store.relative_runs.',
     'terms: It covers this many of the most typical terms.',
     'finished_at: When it was stored.',
-    'stale: Whether a lexicon was loaded since. To refresh it, run `featurestore related --all`.'
+    'stale: Whether a source was loaded since. To refresh it, run `featurestore related --all`.'
 );
 
 CREATE OR REPLACE VIEW features.relatives_found AS

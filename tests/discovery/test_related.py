@@ -10,6 +10,7 @@ from tests.support.corpora import write
 from tests.support.relatives import found, load_corpus, load_thesaurus
 from tests.support.stores import output, run
 
+LABELLED = [("sofa", "settee", "equivalent"), ("guitar", "yam", "independent")]
 CHEESES = [
     *((f"{kind} cheese", "dairy", "broader") for kind in ("goat", "blue", "cream", "sheep")),
     *((f"{kind} bread", "bakery", "broader") for kind in ("rye", "white", "flat", "corn")),
@@ -122,6 +123,9 @@ def test_the_text_gives_abbreviations_patterns_and_spellings(lexicon, tmp_path):
     assert row.related == "pet"
     assert "sentences such as" in row.evidence
     assert found(lexicon, "tumour", "synonym")[0] == "tumor"
+    odd = ["x" * 255, "a " * 127, "-", "/", "non-", "of", "(", "x of", "%s"]
+    assert set(lexicon.related(odd, among=["pet", "\0", "y" * 300]).related) <= {"pet"}
+    assert (lexicon.related(odd).score < 0.5).all()
 
 
 def test_without_the_encoder_the_sources_still_answer(lexicon, tmp_path, monkeypatch, caplog):
@@ -152,3 +156,17 @@ def test_a_search_reads_few_cells_and_finds_the_nearest(lexicon, encoder, monkey
         entries, _ = index.nearest(lookups, vectors[0], 10)
     assert {int(entry.phrase) for entry in entries} == set(np.argsort(-vectors @ vectors[0])[:10])
     assert sum(len(cell.entries) for cell in index.cells.values()) < 800
+
+
+def test_a_model_has_half_the_say(lexicon):
+    pairs = [(f"{x} {n}", f"{y} {n}", label) for n in range(12) for x, y, label in LABELLED]
+    lexicon.materialize("labels", pairs, groups="lexical")
+    lexicon.train("labels", kind="linear", ablation="none")
+    [alone], [judged] = (
+        lexicon.related("couch", "synonym", model=model).itertuples() for model in (None, "labels")
+    )
+    probability = lexicon.predict("labels", [("couch", "sofa")])["p(equivalent)"][0]
+    assert judged.score == pytest.approx((alone.score + probability) / 2, abs=1e-3)
+    assert f"the model labels gives {probability:.2f}" in judged.evidence
+    with pytest.raises(FeatureStoreError, match="has no label forward"):
+        lexicon.related("couch", "broader", model="labels")

@@ -2,7 +2,7 @@ import pytest
 
 from featurestore import FeatureStoreError
 from featurestore.discovery import runs
-from tests.support.relatives import load_corpus, load_thesaurus
+from tests.support.relatives import found, load_corpus, load_thesaurus
 from tests.support.stores import output, run
 
 FOUND = """
@@ -34,12 +34,17 @@ def test_a_run_stores_what_related_gives_and_follows_the_store(lexicon, tmp_path
     lexicon.undo_review(rejection)
     assert synonyms(lexicon, "bmd") == ["bone mass", "bone mineral density"]
 
+    lexicon.create_snapshot("before")
+    before = run(lexicon, FOUND)
     load_thesaurus(lexicon, tmp_path, [("ferret", "polecat", "synonym")])
     assert run(lexicon, "SELECT stale FROM features.relatives_run") == [(True,)]
     assert lexicon.relate_all().computed
     assert synonyms(lexicon, "ferret") == ["polecat"]
+    assert run(lexicon.at("before"), FOUND) == before
+    assert "polecat" not in found(lexicon.at("before"), "ferret", "synonym")
     lexicon.unload("ours")
-    assert synonyms(lexicon, "ferret") == []
+    assert run(lexicon, "SELECT * FROM store.relatives WHERE related = 'polecat'") == []
+    lexicon.drop_snapshot("before")
     lexicon.unload("notes")
     assert run(lexicon, "TABLE store.relatives") == []
 
