@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from nltk import Tree
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
@@ -75,7 +75,7 @@ def _treebanks(connection: Connection, names: str | Iterable[str] | None) -> dic
     """The chosen treebanks by id, each with a key that no other store's treebank has."""
     query = select(Source.id, Source.name, Source.checksum, Source.loaded_at)
     query = query.filter_by(kind="treebank").where(in_force(Source.id)).order_by(Source.id)
-    loaded: dict[str, Row[Any]] = {}
+    loaded: dict[str, Any] = {}
     for row in connection.execute(query):
         # A snapshot may hold two versions of one name.
         loaded[f"{row.name}@{row.id}" if row.name in loaded else row.name] = row

@@ -19,9 +19,7 @@ from featurestore.db.database import Database
 from featurestore.db.driver import driver
 from featurestore.db.locks import Lock, build_key
 from featurestore.db.poolers import is_pooled
-from featurestore.db.schema.catalog import Column
 from featurestore.errors import FeatureStoreError
-from featurestore.training.relations import table_layout
 
 _RESUMABLE_FOR = timedelta(days=7)
 
@@ -99,11 +97,14 @@ def building(
     database: Database,
     owner: Connection,
     set_name: str,
-    features: Sequence[Column],
+    layout: Sequence[tuple[str, str]],
     chunk_rows: int,
     fingerprint: str | None,
 ) -> Iterator[Build]:
-    """A locked table for the rows. With a `fingerprint` it outlives a failure, to be resumed."""
+    """A locked table for the rows. With a `fingerprint` it outlives a failure, to be resumed.
+
+    `layout` has each column's name and SQL type, and must have row_id.
+    """
     family = f"build_{_digest(set_name)[:12]}_"
     with owner.begin():
         build = Build(f"{family}{_digest(fingerprint or '')[:32]}")
@@ -115,7 +116,7 @@ def building(
         _clear_abandoned(owner, family, build)
         columns = sql.SQL(", ").join(
             sql.SQL("{} {}").format(sql.Identifier(name), sql.SQL(sql_type))
-            for name, sql_type in table_layout(features)
+            for name, sql_type in layout
         )
         # Autovacuum would only compete with the workers, and then block the renaming.
         create = """

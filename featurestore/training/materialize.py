@@ -118,8 +118,9 @@ def materialize(
                 # The next run may have other workers, and must cut the same chunks.
                 size = chunk_size(len(pairs), 64 if selection.python else 8)
                 fingerprint = _fingerprint(pairs, selection, [s.id for s in sources], size)
+            layout = relations.table_layout(selection.columns)
             build = until_published.enter_context(
-                building(database, owner, name, selection.columns, size, fingerprint)
+                building(database, owner, name, layout, size, fingerprint)
             )
             with owner.begin():
                 finished = build.finished_chunks(owner, size)

@@ -24,7 +24,7 @@ class MatrixLayout:
         """
         matrix = self._dense_part(table)
         if self._positions:
-            matrix = hstack([matrix, self._sparse_part(table)], format="csr")
+            matrix = hstack([matrix, self.sparse_part(table)], format="csr")
         return matrix
 
     def _dense_part(self, table: pa.Table) -> csr_matrix:
@@ -44,7 +44,7 @@ class MatrixLayout:
         parts = np.concatenate(values, dtype=np.float64), np.concatenate(rows), starts
         return csc_matrix(parts, shape=(len(table), len(self.columns))).tocsr()
 
-    def _sparse_part(self, table: pa.Table) -> csr_matrix:
+    def sparse_part(self, table: pa.Table) -> csr_matrix:
         lists = table["sparse_names"].combine_chunks()
         names = lists.flatten().dictionary_encode()
         known = [self._positions.get(name, -1) for name in names.dictionary.to_pylist()]

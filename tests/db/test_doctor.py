@@ -33,7 +33,11 @@ def test_a_build_is_a_leftover_only_once_its_session_has_ended(store, url):
     def leftovers():
         return [warning for warning in faults(url, "warning") if "interrupted build" in warning]
 
-    with builder(store.database) as owner, building(store.database, owner, "pets", [], 100, "a"):
+    layout = [("row_id", "bigint")]
+    with (
+        builder(store.database) as owner,
+        building(store.database, owner, "pets", layout, 100, "a"),
+    ):
         assert leftovers() == []
         holder = driver(lock_holder(owner)).info.backend_pid
         run(url, "SELECT pg_terminate_backend(%s, 5000)", [holder])

@@ -139,3 +139,12 @@ def test_a_pin_never_reads_part_of_its_sources(loaded):
     loaded.unload("rules")
     with pytest.raises(FeatureStoreError, match='its source "rules" has been deleted'):
         database.fetch("SELECT * FROM features.pair('bat', 'cat')")
+
+
+def test_a_kind_that_a_snapshot_lacks_gives_nulls(loaded, tmp_path):
+    load(loaded, tmp_path, "wordnet", 0)
+    loaded.create_snapshot("counts_only", sources="counts")
+    values = loaded.at("counts_only").pair("bat", KNOWN[-1])
+    assert {name.partition("_")[0] for name, value in values.items() if value is not None} == {
+        "lex"
+    }
