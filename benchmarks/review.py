@@ -20,7 +20,7 @@ from benchmarks import accuracy
 from benchmarks.measuring import print_row, print_table
 from featurestore import FeatureStore
 from featurestore.relations import LABELS
-from featurestore.reviews.queue import from_prediction, most_useful_first
+from featurestore.reviews.queue import Outcome, Proposal, most_useful_first
 
 _OTHER = "other_related"
 SIX_LABELS = {
@@ -50,7 +50,7 @@ def read_pool(store: FeatureStore, data: Path, name: str, size: int) -> Pool:
         na_filter=False,
         quoting=csv.QUOTE_NONE,
     )
-    rows = rows.sample(frac=1, random_state=0)
+    rows = rows.sample(frac=1, random_state=1)
     # The queue asks about a pair once, whatever its order.
     rows = rows[~pd.Series(map(frozenset, zip(rows.x, rows.y, strict=True))).duplicated().values]
     rows = rows[rows.x != rows.y].head(size)
@@ -84,9 +84,9 @@ def review(pool: Pool, seed: int, *, by_queue: bool, learns: bool) -> pd.DataFra
     shuffled = np.random.default_rng(seed).permutation(len(pool.pairs))
     held_out, reviewed = np.split(shuffled, [len(shuffled) // 3])
     place_of = {pool.pairs[place]: place for place in reviewed}
-    waiting, answered, curve = list(reviewed), [], {}
+    waiting, answered, outcomes, curve = list(reviewed), [], [], {}
     weights = np.zeros((pool.features.shape[1], len(LABELS)))
-    while waiting:
+    while len(answered) <= len(reviewed) // 2:
         probabilities = softmax(pool.prior + pool.features @ weights, axis=1)
         labels, sure = probabilities.argmax(axis=1), probabilities.max(axis=1)
         labels[answered] = pool.truth[answered]
@@ -96,10 +96,13 @@ def review(pool: Pool, seed: int, *, by_queue: bool, learns: bool) -> pd.DataFra
         ]
         if by_queue:
             proposals = (
-                from_prediction(*pool.pairs[own], LABELS[labels[own]], sure[own], "")
-                for own in waiting
+                Proposal(*pool.pairs[own], LABELS[labels[own]], sure[own], "") for own in waiting
             )
-            waiting = [place_of[own[:2]] for own in most_useful_first(proposals)]
+            waiting = [place_of[own[:2]] for own in most_useful_first(proposals, outcomes)]
+        outcomes += [
+            Outcome(LABELS[labels[own]], sure[own], labels[own] == pool.truth[own])
+            for own in waiting[:_ROUND]
+        ]
         answered, waiting = answered + waiting[:_ROUND], waiting[_ROUND:]
         if learns:
             weights = refit(pool, answered, weights)
@@ -115,8 +118,8 @@ def compare(name: str, pool: Pool, seeds: int) -> None:
             for by_queue in (True, False)
         )
         for scored in ("reviewed", "held out") if learns else ("reviewed",):
-            for share in (4, 2):
-                goal = random[scored].iloc[len(random) // share]
+            for share in (2, 1):
+                goal = random[scored].iloc[(len(random) - 1) // share]
                 ours, theirs = (curve.index[curve[scored] >= goal] for curve in (queue, random))
                 ratio = f"{ours[0] / theirs[0]:.2f}" if len(ours) and theirs[0] else "-"
                 print_row(

@@ -18,7 +18,7 @@ class ReviewMethods(ServingMethods):
     """People's decisions about pairs. A `reviewer` is by default the database's user."""
 
     def review_queue(self, count: int = 20, *, term: str | None = None) -> "list[Proposal]":
-        """The proposed relations that nobody has answered, the least certain first.
+        """The proposed relations that nobody has answered, the likeliest mistakes first.
 
         They are the stored relatives, and the stored batches of any model with the six labels.
         With `term`, they are that term's relatives.
@@ -41,16 +41,18 @@ class ReviewMethods(ServingMethods):
         *,
         reviewer: str | None = None,
         proposed: str | None = None,
+        proposed_score: float | None = None,
     ) -> int:
         """Record what y is to x, and return the review's id. A later decision takes its place.
 
         `relation` is synonym, broader, narrower, opposite, related or unrelated, or one of the six
-        labels. `proposed` records the relation that the reviewer was shown.
+        labels. `proposed` and `proposed_score` are what the queue showed, which it learns from.
         """
         from featurestore.reviews.decisions import label_named
 
         shown = None if proposed is None else label_named(proposed)
-        return self._add_review(reviewer, x=x, y=y, label=label_named(relation), proposed=shown)
+        answer = {"x": x, "y": y, "label": label_named(relation)}
+        return self._add_review(reviewer, **answer, proposed=shown, proposed_score=proposed_score)
 
     def skip_review(self, x: str, y: str, *, reviewer: str | None = None) -> int:
         """Take a pair out of the queue without deciding it, and return the review's id."""
@@ -112,7 +114,7 @@ class ReviewMethods(ServingMethods):
         from featurestore.readers.pairs.roles import FileFormat
         from featurestore.reviews.files import import_decisions
 
-        form = FileFormat(file_columns, wants_labels=True, **{"tagged": False} | file_options)
+        form = FileFormat(file_columns, tagged=False, wants_labels=True, **file_options)
         return import_decisions(self.database, pairs, reviewer, form)
 
     def export_decisions(self, path: str | PathLike[str], *, overwrite: bool = False) -> int:

@@ -105,6 +105,6 @@ def _typical_contexts(
 
 def path_examples(database: Database, x: str, y: str) -> list[PathExamples]:
     return [
-        PathExamples(path, count, [Sentence(*example) for example in examples])
+        PathExamples(path, count, list(dict.fromkeys(map(Sentence._make, examples))))
         for path, count, examples in database.fetch(_PATHS_QUERY, [x, y])
     ]

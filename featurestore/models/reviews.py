@@ -32,6 +32,7 @@ class Review(Base):
     y: Mapped[Phrase] = mapped_column(doc="The second phrase, in normal form.")
     label: Mapped[str | None] = mapped_column(doc="A decision's label, one of the six.")
     proposed: Mapped[str | None] = mapped_column(doc="The label that the reviewer was shown.")
+    proposed_score: Mapped[float | None] = mapped_column(doc="That label's score, from 0 to 1.")
     undoes: Mapped[int | None] = mapped_column(
         BigInteger, ForeignKey("reviews.id"), unique=True, doc="The row that an undo takes back."
     )

@@ -115,12 +115,20 @@ def page_routes(service: Service, default_reviewer: str | None) -> APIRouter:
         x: Field,
         y: Field,
         relation: Field,
-        proposed: Field = "",
+        proposed: Annotated[str | None, Form()] = None,
+        score: Annotated[float | None, Form(ge=0, le=1)] = None,
         term: Field = "",
         back: Back = "review",
     ) -> Response:
-        who, shown = reviewer_of(request), proposed or None
-        await service.pages.run(store.decide, x, y, relation, reviewer=who, proposed=shown)
+        await service.pages.run(
+            store.decide,
+            x,
+            y,
+            relation,
+            reviewer=reviewer_of(request),
+            proposed=proposed,
+            proposed_score=score,
+        )
         return _go_back(back, x, y, term)
 
     @router.post("/review/skip")

@@ -16,6 +16,7 @@ def upgrade() -> None:
         sa.Column("y", sa.Text(collation="C"), nullable=False),
         sa.Column("label", sa.Text()),
         sa.Column("proposed", sa.Text()),
+        sa.Column("proposed_score", sa.Double()),
         sa.Column("undoes", sa.BigInteger()),
         sa.Column("reviewer", sa.Text(), server_default=sa.text("CURRENT_USER"), nullable=False),
         sa.Column(

@@ -4,13 +4,15 @@
 CREATE OR REPLACE FUNCTION engine.review_labels()
 RETURNS TABLE (label text, converse text, relation text) LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-    VALUES
-    ('equivalent', 'equivalent', 'synonym'),
-    ('forward', 'reverse', 'broader'),
-    ('reverse', 'forward', 'narrower'),
-    ('exclusion', 'exclusion', 'opposite'),
-    ('other_related', 'other_related', 'related'),
-    ('independent', 'independent', 'unrelated');
+    SELECT * FROM (
+        VALUES
+        ('equivalent', 'equivalent', 'synonym'),
+        ('forward', 'reverse', 'broader'),
+        ('reverse', 'forward', 'narrower'),
+        ('exclusion', 'exclusion', 'opposite'),
+        ('other_related', 'other_related', 'related'),
+        ('independent', 'independent', 'unrelated')
+    ) AS names;
 END;
 
 -- Every way of adding an answer comes through here, so all store the same row.

@@ -77,13 +77,15 @@ def test_markup_and_long_words_stay_text_and_fit(page, tmp_path):
 
 
 def test_a_review_by_single_keys(page, served, tmp_path):
-    queue = served.review_queue()
     page.goto("/review")
     page.get_by_label("Your name").press_sequentially("as1u")  # Typing answers nothing.
     page.get_by_label("Your name").fill("Zoë")
     press(page, "Enter")
-    for key in ("a", "3", "s", "u"):
+    queue = []
+    for key in ("a", "3", "s"):
+        queue += served.review_queue(1)
         press(page, key)
+    press(page, "u")
     expect(page.locator("h1")).to_contain_text(queue[2].x)
     expect(page.get_by_role("status")).to_contain_text(f"{queue[1].y} is a kind of {queue[1].x}")
     check_fits(page, tmp_path / "review.png")
@@ -91,7 +93,9 @@ def test_a_review_by_single_keys(page, served, tmp_path):
         (*queue[0][:3], "Zoë"),
         (*queue[1][:2], "reverse", "Zoë"),
     ]
-    assert [row.action for row in served.review_history()] == ["undo", "skip", "decide", "decide"]
+    history = served.review_history()
+    assert [row.action for row in history] == ["undo", "skip", "decide", "decide"]
+    assert history[-1].proposed_score == queue[0].score
 
 
 def test_a_token_opens_the_pages_and_they_need_no_script(browser, served):

@@ -25,6 +25,26 @@ def test_the_queue_asks_the_least_certain_pair_first_and_each_once(served):
     assert served.review_queue(2) == queue[1:3]
 
 
+def test_the_queue_turns_to_the_label_that_answers_show_to_be_wrong(served):
+    first = served.review_queue(1)[0]
+    other = next(own for own in served.review_queue() if own.label != first.label)
+    for number in range(30):
+        served.decide("a", f"b{number}", first.label, proposed=first.label, proposed_score=0.3)
+        served.decide("c", f"d{number}", first.label, proposed=other.label, proposed_score=0.9)
+    assert served.review_queue(1) == [other]
+
+
+def test_stored_relatives_are_asked_about_nearest_the_threshold_first(served):
+    served.drop_model("ready")
+    served.terms()
+    served.relate_all()
+    found = run(served, "SELECT term, related, score FROM features.relatives_found WHERE score < 1")
+    queue = served.review_queue(1000)
+    assert {frozenset(own[:2]) for own in queue} == {frozenset(row[:2]) for row in found} != set()
+    distances = [round(abs(own.score - 0.5), 6) for own in queue]
+    assert distances == sorted(distances)
+
+
 def test_a_terms_queue_has_its_relatives_and_a_decision_wins_at_once(served, client):
     first, second, *_ = served.review_queue(term="Box")
     client.post("/review/decide", data={"x": first.x, "y": first.y, "relation": "opposite"})
