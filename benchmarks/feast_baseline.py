@@ -28,7 +28,21 @@ class FeastRun(NamedTuple):
 
 
 def feast_python() -> Path:
-    return environment_python(f"feast-{VERSION}", f"feast[postgres]=={VERSION}")
+    return environment_python(f"feast-{VERSION}", f"feast[postgres,redis]=={VERSION}")
+
+
+def server_options(url: str) -> dict[str, object]:
+    """A database's address and login, as Feast's configuration names them."""
+    with FeatureStore(url) as store, store.database.connect() as connection:
+        info = driver(connection).info
+        return {
+            "host": info.host,
+            "port": info.port,
+            "user": info.user,
+            "password": make_url(url).password or info.password or "unused",
+            "database": info.dbname,
+            "sslmode": info.get_parameters().get("sslmode", "prefer"),
+        }
 
 
 def run_feast(url: str, set_name: str, offline_repeats: int, online_rows: list[int]) -> FeastRun:
@@ -47,15 +61,7 @@ def run_feast(url: str, set_name: str, offline_repeats: int, online_rows: list[i
         )
         connection.exec_driver_sql("ALTER TABLE public.precomputed ADD PRIMARY KEY (row_id)")
         connection.exec_driver_sql("VACUUM ANALYZE public.precomputed")
-        info = driver(connection).info
-        server = {
-            "host": info.host,
-            "port": info.port,
-            "user": info.user,
-            "password": make_url(url).password or info.password or "unused",
-            "database": info.dbname,
-            "sslmode": info.get_parameters().get("sslmode", "prefer"),
-        }
+    server = server_options(url)
     job = {"server": server, "offline_repeats": offline_repeats, "online_rows": online_rows}
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(

@@ -8,7 +8,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import cycle
+from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 import httpx
@@ -48,40 +49,52 @@ def serve_command(url, *options):
         process.communicate(timeout=60)
 
 
+class Request(NamedTuple):
+    """A GET or, with a JSON body, a POST."""
+
+    target: str
+    body: bytes | None = None
+
+
+def requests_for(paths, pairs):
+    """A request about each pair, to each of the paths in turn."""
+    return [
+        Request(f"{path}?{urlencode({'term': x} if 'related' in path else {'x': x, 'y': y})}")
+        for path, (x, y) in zip(cycle(paths), pairs)
+    ]
+
+
 @dataclass
 class Traffic:
-    """What clients saw: each request's seconds, the failures, and what the answers named."""
+    """What clients saw: each request's seconds, the failures, and the bodies of the answers."""
 
     seconds: list = field(default_factory=list)
     failures: list = field(default_factory=list)
-    named: list = field(default_factory=list)
+    bodies: list = field(default_factory=list)
 
     def answers_by(self, key):
-        return Counter(answer[key] for answer in self.named if answer[key])
+        return Counter(filter(None, (json.loads(body)[key] for body in self.bodies)))
 
 
 @contextmanager
-def clients(address, number, paths, pairs):
-    """Clients that ask `paths` in turn about `pairs`, without a pause, until the block ends."""
-    traffic, stop, turns = Traffic(), threading.Event(), count()
+def clients(address, number, requests):
+    """Clients that send the requests in turn, without a pause, until the block ends."""
+    traffic, stop, turns = Traffic(), threading.Event(), cycle(requests)
 
     def ask():
         connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=60)
         while not stop.is_set():
-            turn = next(turns)
-            x, y = pairs[turn % len(pairs)]
-            path = paths[turn % len(paths)]
-            query = {"term": x} if path == "/v1/related" else {"x": x, "y": y}
+            target, body = next(turns)
+            headers = {"Content-Type": "application/json"} if body else {}
             start = time.perf_counter()
-            connection.request("GET", f"{path}?{urlencode(query)}")
+            connection.request("POST" if body else "GET", target, body, headers)
             response = connection.getresponse()
-            body = response.read()
+            answer = response.read()
             traffic.seconds.append(time.perf_counter() - start)
             if response.status == 200:
-                answer = json.loads(body)
-                traffic.named.append({"model": answer["model"], "snapshot": answer["snapshot"]})
+                traffic.bodies.append(answer)
             else:
-                traffic.failures.append((path, response.status, body.decode()))
+                traffic.failures.append((target, response.status, answer))
         connection.close()
 
     with ThreadPoolExecutor(number) as pool:

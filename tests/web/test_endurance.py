@@ -12,7 +12,7 @@ from featurestore import FeatureStore
 from featurestore.db.server.embedded import EmbeddedServer
 from featurestore.db.urls import url_text
 from tests.support.corpora import write
-from tests.support.service import clients, serve_command, serving
+from tests.support.service import clients, requests_for, serve_command, serving
 from tests.support.stores import WORDS, corpus
 
 pytestmark = pytest.mark.slow
@@ -36,11 +36,9 @@ def test_sixteen_clients_across_a_load_and_a_promotion(served, served_url, tmp_p
 
     served.promote("ready_v1")
     served.train("six", kind="linear", name="ready", without="lexical", ablation="none")
-    paths, pairs = (
-        ["/v1/features", "/v1/predict", "/v1/related"],
-        [*zip(WORDS, WORDS[::-1], strict=True)],
-    )
-    with serve_command(served_url) as address, clients(address, 16, paths, pairs) as traffic:
+    paths = ["/v1/features", "/v1/predict", "/v1/related"]
+    requests = requests_for(paths, zip(WORDS, WORDS[::-1], strict=True))
+    with serve_command(served_url) as address, clients(address, 16, requests) as traffic:
         wait_for_more(traffic)
         served.load_corpus(write(tmp_path, "more.conllu", corpus(1)), replace="corpus")
         wait_for_more(traffic)
