@@ -28,7 +28,7 @@ class ReviewMethods(ServingMethods):
         if term is None:
             with self.database.begin() as connection:
                 return queue.stored_proposals(connection, count)
-        rows = self.related(term)[["term", "related", "relation", "score", "evidence"]]
+        rows = self._without_indexing.related(term).drop(columns="rank")
         proposals = [queue.from_relative(*row) for row in rows.itertuples(index=False)]
         with self.database.begin() as connection:
             return queue.unanswered(connection, term, proposals)[:count]

@@ -38,9 +38,8 @@ class ServingMethods(DiscoveryMethods):
         """This store, on the same connections, with each query stopped after `seconds`."""
         if not 0.001 <= seconds <= 86_400:
             raise FeatureStoreError(f"A time limit is 0.001 to 86,400 seconds, not {seconds}.")
-        limited = object.__new__(type(self))
-        limited.database = self.database.with_settings({"statement_timeout": f"{seconds:f}s"})
-        limited.python_groups, limited._time_limit = self.python_groups, seconds
+        limited = self._with_settings({"statement_timeout": f"{seconds:f}s"})
+        limited._time_limit = seconds
         return limited
 
     def snapshot_in_force(self) -> str:
@@ -106,7 +105,7 @@ class ServingMethods(DiscoveryMethods):
         version = self.served_model(model).full_name if model else None
 
         def compute(store: Self, some: Sequence[Any]) -> list[Row]:
-            return _records(store.related(some, relation, top, model=version)) if some else []
+            return _records(store._without_indexing.related(some, relation, top, model=version))
 
         def failed(term: Any, cause: str) -> Row:
             shown = term.encode(errors="replace").decode() if isinstance(term, str) else ""
@@ -142,6 +141,19 @@ class ServingMethods(DiscoveryMethods):
             return compute(self if seconds == self._time_limit else self._hurried(seconds), some)
 
         return despite_failures(items, within, failed, self._time_limit)
+
+    def _with_settings(self, settings: dict[str, str]) -> Self:
+        other = object.__new__(type(self))
+        other.database = self.database.with_settings(settings)
+        other.python_groups = self.python_groups
+        return other
+
+    @cached_property
+    def _without_indexing(self) -> Self:
+        """`related` indexes new text when it may write, which no time limit leaves room for."""
+        if self._time_limit is None:
+            return self
+        return self._with_settings({"transaction_read_only": "on"})
 
     @cached_property
     def _hurried(self) -> Callable[[Any], Self]:

@@ -58,7 +58,9 @@ def serve(
         application = web.create_app(
             store, token=token, model=model, time_limit=time_limit, reviewer=_or_login(None)
         )
-        web.run(application, listener, lambda url: say(f"Serving at {url} (Ctrl-C stops it)"))
+        web.run(
+            application, store, listener, lambda url: say(f"Serving at {url} (Ctrl-C stops it)")
+        )
 
 
 @reviews.callback(invoke_without_command=True)

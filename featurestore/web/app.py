@@ -97,9 +97,13 @@ def server_for(app: FastAPI) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def run(app: FastAPI, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
-    """Load the model, tell `on_ready` the address, and serve until the process is stopped."""
+def run(
+    app: FastAPI, store: FeatureStore, listener: socket.socket, on_ready: Callable[[str], None]
+) -> None:
+    """Index new text and load the model, tell `on_ready` the address, and serve until the process is stopped."""
     service: Service = app.state.service
+    store.related("dog")
+    service.store.answer_related(["dog"])
     try:
         service.store.answer_predictions([("dog", "animal")], service.model)
     except FeatureStoreError as error:

@@ -115,6 +115,9 @@ def test_it_serves_the_promoted_version_whatever_is_loaded(served, client, tmp_p
     served.train("six", kind="linear", name="ready", without="lexical", ablation="none")
     served.load_corpus(write(tmp_path, "more.conllu", corpus(1)))
     assert answer() == before
+    sources = [source.id for source in served.sources()]
+    assert client.get("/v1/related?term=box").json()["rows"]
+    assert [source.id for source in served.sources()] == sources
     served.promote("ready_v2")
     assert answer()["model"] == "ready_v2"
     served.create_snapshot("june")
