@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from featurestore.api.serving import ServingMethods
+from featurestore.db.snapshots import require_current, snapshot_of
 from featurestore.errors import FeatureStoreError
 
 if TYPE_CHECKING:
@@ -92,11 +93,11 @@ class ReviewMethods(ServingMethods):
         return decisions.history(self.database, last)
 
     def may_review(self) -> bool:
-        """Whether this login can record decisions. A reader cannot, nor anyone on a replica."""
+        """Whether decisions can be recorded: not by a reader, on a replica or at a snapshot."""
         from featurestore.reviews import decisions
 
         with self.database.begin() as connection:
-            return decisions.may_write(connection)
+            return not snapshot_of(self.database) and decisions.may_write(connection)
 
     def import_decisions(
         self,
@@ -114,6 +115,7 @@ class ReviewMethods(ServingMethods):
         from featurestore.readers.pairs.roles import FileFormat
         from featurestore.reviews.files import import_decisions
 
+        require_current(self.database)
         form = FileFormat(file_columns, tagged=False, wants_labels=True, **file_options)
         return import_decisions(self.database, pairs, reviewer, form)
 
@@ -126,5 +128,6 @@ class ReviewMethods(ServingMethods):
     def _add_review(self, reviewer: str | None, **row: Any) -> int:
         from featurestore.reviews import decisions
 
+        require_current(self.database)
         with self.database.begin() as connection:
             return decisions.add(connection, [row], reviewer)[0]

@@ -58,6 +58,7 @@ def serve(
         application = web.create_app(
             store, token=token, model=model, time_limit=time_limit, reviewer=_or_login(None)
         )
+        note("Preparing the model and the indexes...")
         web.run(
             application, store, listener, lambda url: say(f"Serving at {url} (Ctrl-C stops it)")
         )

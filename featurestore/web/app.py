@@ -11,7 +11,7 @@ from fastapi import FastAPI
 from starlette.staticfiles import StaticFiles
 
 from featurestore.api import FeatureStore
-from featurestore.errors import FeatureStoreError, excerpt, notices
+from featurestore.errors import FeatureStoreError, TimeLimitError, excerpt, notices
 from featurestore.relations import DEFAULT_MODEL
 from featurestore.web import refusals
 from featurestore.web.guard import Guard, is_loopback
@@ -100,12 +100,17 @@ def server_for(app: FastAPI) -> uvicorn.Server:
 def run(
     app: FastAPI, store: FeatureStore, listener: socket.socket, on_ready: Callable[[str], None]
 ) -> None:
-    """Index new text and load the model, tell `on_ready` the address, and serve until the process is stopped."""
+    """Prepare, tell `on_ready` the address, and serve until the process is stopped."""
     service: Service = app.state.service
-    store.related("dog")
-    service.store.answer_related(["dog"])
     try:
-        service.store.answer_predictions([("dog", "animal")], service.model)
+        store.related("dog")  # This indexes any new text, which a request never does.
+        service.store.answer_related(["dog"])
+    except FeatureStoreError as error:
+        notices.warning("Relatives may be incomplete. %s", error)
+    try:
+        service.hasty_store.answer_predictions([("dog", "animal")], service.model)
+    except TimeLimitError:
+        pass  # The first request loads the model instead.
     except FeatureStoreError as error:
         notices.warning("Requests that name no model will get no prediction yet. %s", error)
     host, port = listener.getsockname()[:2]

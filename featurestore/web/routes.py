@@ -1,21 +1,21 @@
 """The JSON routes."""
 
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 from starlette.responses import Response
 
+from featurestore.api import FeatureStore
 from featurestore.errors import FeatureStoreError
 from featurestore.features.answers import Answer
 from featurestore.web.rendering import as_json
-from featurestore.web.service import Lane, Service
+from featurestore.web.service import FEW_ROWS, Service
 
 MAX_PAIRS = 1000
 MAX_TERMS = 50
 MAX_TOP = 200
-# Requests with up to this many rows are quick enough to share the lanes of single ones.
-_FEW = 4
 
 Relation = Literal["synonym", "broader", "narrower", "opposite", "related"]
 # Rows are described here and checked by the store, so that a bad one fails alone.
@@ -96,32 +96,33 @@ def json_routes(service: Service) -> APIRouter:
     """Routes return their own responses, since validating 149 values would only slow them."""
     router, store = APIRouter(responses=_REFUSALS), service.store
 
-    def lane(rows: list[Any]) -> Lane:
-        return service.predictions if len(rows) <= _FEW else service.batches
+    async def predict(pairs: list[Any], model: str | None) -> Answer:
+        ask = partial(FeatureStore.answer_predictions, pairs=pairs, model=model or service.model)
+        return await service.answer(service.predictions, len(pairs), ask)
 
     @router.get("/v1/features", response_model=Rows)
     async def pair_features(x: X, y: Y, tags_x: Tags = None, tags_y: Tags = None) -> Response:
         """One pair's 149 dense features."""
-        return _single(await service.lookups.run(store.answer_pair, x, y, tags_x, tags_y))
+        ask = partial(FeatureStore.answer_pair, x=x, y=y, tags_x=tags_x, tags_y=tags_y)
+        return _single(await service.answer(service.features, 1, ask))
 
     @router.post("/v1/features", response_model=Rows)
     async def batch_features(body: FeatureRequest) -> Response:
         """The dense features of each pair."""
-        return _batch(await lane(body.pairs).run(store.answer_features, body.pairs, body.groups))
+        ask = partial(FeatureStore.answer_features, pairs=body.pairs, groups=body.groups)
+        return _batch(await service.answer(service.features, len(body.pairs), ask))
 
     @router.get("/v1/predict", response_model=Rows)
     async def predict_pair(
         x: X, y: Y, tags_x: Tags = None, tags_y: Tags = None, model: ModelName = None
     ) -> Response:
         """One pair's label and probabilities or, from a graded model, its score."""
-        pairs, name = [(x, y, tags_x, tags_y)], model or service.model
-        return _single(await service.predictions.run(store.answer_predictions, pairs, name))
+        return _single(await predict([(x, y, tags_x, tags_y)], model))
 
     @router.post("/v1/predict", response_model=Rows)
     async def predict_batch(body: PredictRequest) -> Response:
         """Each pair's label and probabilities or, from a graded model, its score."""
-        name = body.model or service.model
-        return _batch(await lane(body.pairs).run(store.answer_predictions, body.pairs, name))
+        return _batch(await predict(body.pairs, body.model))
 
     @router.get("/v1/related", response_model=Rows)
     async def related_terms(
@@ -134,13 +135,14 @@ def json_routes(service: Service) -> APIRouter:
     ) -> Response:
         """A term's relatives, best first, with their evidence."""
         arguments = [term], relation or None, top, model
-        return _single(await service.predictions.run(store.answer_related, *arguments))
+        return _single(await service.relatives.run(store.answer_related, *arguments))
 
     @router.post("/v1/related", response_model=Rows)
     async def related_batch(body: RelatedRequest) -> Response:
         """Each term's relatives, best first, with their evidence."""
         arguments = body.terms, body.relation, body.top, body.model
-        return _batch(await lane(body.terms).run(store.answer_related, *arguments))
+        lane = service.relatives if len(body.terms) <= FEW_ROWS else service.batches
+        return _batch(await lane.run(store.answer_related, *arguments))
 
     @router.get("/health", response_model=Health)
     async def health() -> Response:

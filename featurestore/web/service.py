@@ -1,6 +1,7 @@
 """What the routes share: the store, and the threads that call it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import ParamSpec, TypeVar
 
@@ -8,6 +9,12 @@ import anyio
 from starlette.exceptions import HTTPException
 
 from featurestore.api import FeatureStore
+from featurestore.errors import TimeLimitError
+from featurestore.features.answers import NOT_REACHED, TOO_SLOW, Answer
+
+# A request with up to this many rows is expected to be as quick as this.
+FEW_ROWS = 4
+_QUICK_SECONDS = 0.5
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -45,9 +52,21 @@ class Service:
 
     def __init__(self, store: FeatureStore, model: str, time_limit: float) -> None:
         self.store = store.with_time_limit(time_limit)
+        self.hasty_store = store.with_time_limit(min(time_limit, _QUICK_SECONDS))
         self.model, self.time_limit = model, time_limit
         # A batch that is retried row by row takes twice the limit.
         patience = max(2 * time_limit, 10)
-        self.lookups, self.predictions = Lane(24, patience), Lane(12, patience)
-        self.batches, self.pages = Lane(4, patience), Lane(6, patience)
+        self.features, self.predictions = Lane(16, patience), Lane(8, patience)
+        self.relatives, self.pages = Lane(8, patience), Lane(6, patience)
+        self.batches, self.slow = Lane(4, patience), Lane(4, patience)
         self.health = Lane(1, patience)
+
+    async def answer(self, lane: Lane, size: int, ask: Callable[[FeatureStore], Answer]) -> Answer:
+        """A small request has a short time in its lane. If it proves slow, it moves to another."""
+        if size > FEW_ROWS:
+            return await self.batches.run(ask, self.store)
+        with suppress(TimeLimitError):
+            answer = await lane.run(ask, self.hasty_store)
+            if not any(row.get("error") in (TOO_SLOW, NOT_REACHED) for row in answer.rows):
+                return answer
+        return await self.slow.run(ask, self.store)

@@ -51,6 +51,7 @@ def test_sql_adds_checked_rows_and_can_change_none(store):
     }
 
 
+@pytest.mark.slow
 def test_decisions_survive_a_file_and_a_backup(store, url, new_database, tmp_path):
     given = tmp_path / "given.csv"
     given.write_text(

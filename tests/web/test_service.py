@@ -1,6 +1,7 @@
 """The JSON routes, over real sockets."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,6 +14,10 @@ from tests.support.databases import changed, role_name
 from tests.support.service import serving
 from tests.support.stores import WORDS, corpus, run
 
+WAITING = (
+    "SELECT count(*) FROM pg_stat_activity "
+    "WHERE datname = current_database() AND wait_event = 'advisory'"
+)
 PAIR = {"x": "Bat", "y": "cat"}
 BAD_ROWS = [["", "cat"], ["a" * 256, "b"], ["a"], [1, "b"], None, ["a\0", "b"], ["\ud800", "b"]]
 
@@ -80,22 +85,40 @@ def test_a_refusal_gives_its_cause(unchanged):
         assert cause in response.json()["error"]
 
 
-def test_a_slow_row_fails_alone_and_holds_up_nobody(served):
+def add_slow_group(store):
+    """Where x is slow, it waits for advisory lock 1."""
     run(
-        served,
+        store,
         "CREATE FUNCTION public.nap(x text, y text) RETURNS TABLE (nap_done integer) "
-        "LANGUAGE sql STABLE AS $$ SELECT 1 FROM pg_sleep(60 * (x = 'slow')::integer) $$",
+        "LANGUAGE sql STABLE AS "
+        "$$ SELECT 1 FROM pg_advisory_xact_lock_shared((x = 'slow')::integer) $$",
     )
-    served.add_sql_group("public.nap", name="nap")
-    with serving(served, time_limit=1.5) as client, ThreadPoolExecutor(1) as pool:
+    store.add_sql_group("public.nap", name="nap")
+
+
+def test_a_slow_row_fails_alone(served):
+    add_slow_group(served)
+    with serving(served, time_limit=1.5) as client, served.database.begin() as connection:
+        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(1)")
         pairs = [["bat", "cat"], ["slow", "cat"]]
-        slow = pool.submit(post, client, "/v1/features", pairs=pairs, groups=["nap"])
-        assert client.get("/v1/features", params=PAIR).status_code == 200
-        assert not slow.done()
-        assert slow.result().json()["rows"] == [
+        assert post(client, "/v1/features", pairs=pairs, groups=["nap"]).json()["rows"] == [
             {"x": "bat", "y": "cat", "nap_done": 1},
             {"x": "slow", "y": "cat", "error": TOO_SLOW},
         ]
+
+
+def test_many_slow_requests_leave_threads_for_quick_ones(served):
+    add_slow_group(served)
+    with serving(served, time_limit=30) as client, ThreadPoolExecutor(20) as pool:
+        with served.database.begin() as connection:
+            connection.exec_driver_sql("SELECT pg_advisory_xact_lock(1)")
+            body = {"pairs": [["slow", "cat"]], "groups": ["nap"]}
+            slow = [pool.submit(post, client, "/v1/features", **body) for _ in range(20)]
+            while run(served, WAITING) < [(4,)]:
+                time.sleep(0.05)
+            assert client.get("/v1/features", params=PAIR).status_code == 200
+            assert not any(request.done() for request in slow)
+        assert {request.result().json()["rows"][0]["nap_done"] for request in slow} == {1}
 
 
 def test_one_pair_stops_at_the_time_limit(served):
@@ -123,6 +146,7 @@ def test_it_serves_the_promoted_version_whatever_is_loaded(served, client, tmp_p
     served.create_snapshot("june")
     with serving(served.at("june")) as pinned:
         assert pinned.get("/v1/features", params=PAIR).json()["snapshot"] == "june"
+        assert "read-only" in pinned.get("/review").text
 
 
 def test_a_reader_serves_everything_and_writes_nothing(served, served_url):
