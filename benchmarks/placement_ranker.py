@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import lightgbm
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
 from benchmarks.hypernyms import DOMAINS, hypernyms, mean_reciprocal_rank
 from benchmarks.measuring import print_table
@@ -32,8 +33,9 @@ FOLDS = 20
 TERMS_OF_A_TAXONOMY = 400
 ROUNDS = 220
 SETTINGS = {
-    "objective": "binary", "learning_rate": 0.06, "num_leaves": 20, "min_data_in_leaf": 60,
-    "feature_fraction": 0.6, "lambda_l2": 20, "max_bin": 63, "seed": 0, "deterministic": True,
+    "objective": "lambdarank", "lambdarank_truncation_level": 8,
+    "learning_rate": 0.06, "num_leaves": 20, "min_data_in_leaf": 60,
+    "feature_fraction": 0.6, "lambda_l2": 1, "max_bin": 63, "seed": 0, "deterministic": True,
     "force_col_wise": True, "verbosity": -1,
 }  # fmt: skip
 
@@ -92,8 +94,17 @@ def examples(
 def fit(given: Sequence[Example]) -> lightgbm.Booster:
     labels = [candidate in own.right for own in given for candidate in own.candidates]
     rows = np.concatenate([own.features for own in given])
-    dataset = lightgbm.Dataset(rows, np.array(labels), feature_name=list(FEATURES))
-    return lightgbm.train(SETTINGS, dataset, ROUNDS)
+    sizes = [len(own.candidates) for own in given]
+    dataset = lightgbm.Dataset(rows, np.array(labels), group=sizes, feature_name=list(FEATURES))
+    ranker = lightgbm.train(SETTINGS, dataset, ROUNDS)
+    # Platt's scaling, folded into the leaves, turns the ranking scores into log odds.
+    scaling = LogisticRegression().fit(ranker.predict(rows)[:, np.newaxis], labels)
+    slope, shift = scaling.coef_.item(), scaling.intercept_.item() / ranker.num_trees()
+    for number, tree in enumerate(ranker.dump_model()["tree_info"]):
+        for leaf in range(tree["num_leaves"]):
+            value = slope * ranker.get_leaf_output(number, leaf) + shift
+            ranker.set_leaf_output(number, leaf, value)
+    return ranker
 
 
 def cross_validated(given: Sequence[Example], folds: int = 3) -> dict[str, float]:

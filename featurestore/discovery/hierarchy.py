@@ -9,6 +9,8 @@ _MOST_HYPONYMS = 300
 _VAGUE_DEPTH = 4
 # Beside a thesaurus that has placed the term, what its ranker did not weigh counts this much.
 _UNRANKED_WEIGHT = 0.1
+# A thesaurus whose nearest term has a lower cosine is about something else.
+_ON_TOPIC = 0.45
 
 
 def broader(term: Term) -> Answers:
@@ -23,7 +25,9 @@ def broader(term: Term) -> Answers:
     # The less a thesaurus has to do with the term, the more the other sources count.
     weight = 1.0
     if answers:
-        weight = max(_UNRANKED_WEIGHT, logistic(25 * (0.33 - term.nearest_cosine("thesaurus"))))
+        weight = max(
+            _UNRANKED_WEIGHT, logistic(25 * (_ON_TOPIC - term.nearest_cosine("thesaurus")))
+        )
     for related, answer in general.items():
         answers.offer(related, answer.score * weight, "; ".join(answer.evidence))
     answers.merge(_patterns(term, "broader"))

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from featurestore.discovery.senses import Senses
-from featurestore.discovery.term import Answer, Answers, Term, words_of
+from featurestore.discovery.term import Answer, Answers, Term, logistic, words_of
 from featurestore.discovery.vector_index import Entry, VectorIndex
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ FEATURES = (
 _COLUMN = {name: column for column, name in enumerate(FEATURES)}
 _SEARCHED, _VOTERS, _NEAR_TERMS, _MOST_VOTED = 240, 60, 12, 60
 _RIDGE = 0.6
+_CAUTION = 0.5  # In log odds. The trees are too sure of a term that they were not fitted to.
 _MOST_STEPS = 7
 
 
@@ -241,13 +242,13 @@ class Placement:
 
 
 def place(term: Term, index: VectorIndex) -> Answers:
-    """The probability that the thesaurus would put each candidate above the term."""
+    """An estimate of the chance that the thesaurus would put each candidate above the term."""
     placement = Placement(term, index)
     if not placement.features:
         return Answers()
     scores = np.asarray(_ranker().predict(placement.matrix(), num_threads=1)).tolist()
     return Answers(
-        (phrase, Answer(score, placement.evidence[phrase]))
+        (phrase, Answer(logistic(score - _CAUTION), placement.evidence[phrase]))
         for phrase, score in zip(placement.features, scores, strict=True)
     )
 
