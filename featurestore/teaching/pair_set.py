@@ -18,17 +18,19 @@ from featurestore.text import MAX_PHRASE_LENGTH
 
 # Each origin's share of the pairs. The last three may have fewer to give, or none.
 _SHARES = {
-    "words": 0.34,
+    "words": 0.33,
     "written": 0.20,
     "phrases": 0.20,
-    "fragments": 0.18,
-    "neighbours": 0.04,
+    "fragments": 0.17,
+    "neighbours": 0.07,
     "associates": 0.025,
     "rules": 0.04,
     "thesauri": 0.12,
 }
 # So that a long list of kinds does not outweigh a short line.
 _PAIRS_OF_A_LINE = 14
+# A word that WordNet's definitions use this often has neighbours that people would recognise.
+_COMMON = 5
 _VAL_SHARE = 0.05
 
 
@@ -40,11 +42,12 @@ def draw_pairs(
     lexicon, written = Lexicon(connection), _written(random)
     words = list(WordPairs(lexicon, random).draw(sizes["words"]))
     known = sorted({side for x, y, _ in words for side in (x, y) if side in lexicon.senses})
+    common = [word for word in known if lexicon.counts[word] >= _COMMON]
     return chain(
         stated_pairs.thesaurus_pairs(connection, sizes["thesauri"], random),
         written[: sizes["written"]],
         words,
-        hard_pairs.neighbour_pairs(lexicon, known, encode, sizes["neighbours"], random),
+        hard_pairs.neighbour_pairs(lexicon, common, encode, sizes["neighbours"], random),
         hard_pairs.rule_pairs(connection, lexicon, known, encode, sizes["rules"], random),
         hard_pairs.associate_pairs(connection, lexicon, known, sizes["associates"], random),
         PhrasePairs(lexicon, words + written, random).draw(sizes["phrases"]),

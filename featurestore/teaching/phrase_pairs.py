@@ -5,7 +5,7 @@ related word relates the phrases in the same way (MacCartney and Manning 2009).
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from random import Random
@@ -36,14 +36,18 @@ class PhrasePairs:
                     self.modifiers[noun].append(modifier)
         self.any_modifier = [word for own in self.modifiers.values() for word in own] or ["small"]
         self.words: dict[str, list[TeachingPair]] = defaultdict(list)
+        self.contrasts: list[TeachingPair] = []
+        usual = {word for word, count in Counter(self.any_modifier).items() if count > 2}
         for pair in words:
+            if pair.label == "exclusion" and {pair.x, pair.y} <= usual:
+                self.contrasts.append(pair)
             for pos in "nva":
                 if self._is(pair.x, pos) and self._is(pair.y, pos):
                     self.words[pos].append(pair)
         self.nouns = [*self.modifiers, *(pair.x for pair in self.words["n"])]
 
     def draw(self, count: int) -> Iterator[TeachingPair]:
-        if not (self.words["n"] and self.words["v"] and self.words["a"]):
+        if not (self.words["n"] and self.words["v"] and self.words["a"] and self.contrasts):
             return
         recipes: dict[Callable[[], tuple[str, str, str]], float] = {
             self._reworded: 12,
@@ -53,6 +57,8 @@ class PhrasePairs:
             self._head_replaced: 20,
             self._head_and_modifier_replaced: 6,
             self._modifier_replaced: 6,
+            self._modifiers_contrasted: 5,
+            self._negated: 2,
             self._modifier_shared: 4,
             self._verbs: 10,
             self._unrelated: 14,
@@ -146,6 +152,20 @@ class PhrasePairs:
         noun = self._noun()
         label = "other_related" if label == "independent" else label
         return self._framed(f"{x} {noun}", f"{y} {noun}", label)
+
+    def _modifiers_contrasted(self) -> tuple[str, str, str]:
+        """Encoders find "a green door" and "a brown door" nearly the same."""
+        x, y, label = self.random.choice(self.contrasts)
+        noun = self._noun()
+        return self._framed(f"{x} {noun}", f"{y} {noun}", label)
+
+    def _negated(self) -> tuple[str, str, str]:
+        """A word entails the negation of its opposite, and equals it if a prefix made it."""
+        x, y, label = self.random.choice(self.words["a"])
+        if label != "exclusion":
+            return f"not {x}", x, "exclusion"
+        x, y = sorted((x, y), key=len, reverse=True)
+        return x, f"not {y}", "equivalent" if x.endswith(y) else "forward"
 
     def _modifier_shared(self) -> tuple[str, str, str]:
         """A noun on one side modifies another on the other: a harbour, and a harbour tax."""

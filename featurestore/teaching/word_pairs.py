@@ -38,7 +38,7 @@ class WordPairs:
             ("other_related", self._derivation, 0.02),
             ("other_related", self._defining_word, 0.10),
             ("independent", lambda *_: self.sense()[0], 0.22),
-            ("other_related", self._rare_synonym, 0.03),
+            ("other_related", self._rare_synonym, 0.015),
         ]
         for label, step, share in recipes:
             wanted = round(share * count)
@@ -130,7 +130,7 @@ class WordPairs:
     def _exclusive_sibling(self, word: str, synset: int) -> str | None:
         if not self.lexicon.has_exclusive_siblings(synset):
             return None
-        return self._sibling(word, synset, self.random.choice([1, 1, 2]))
+        return self._sibling(word, synset, self.random.choice([1, 1, 1, 2]))
 
     def _overlapping_sibling(self, word: str, synset: int) -> str | None:
         exclusive = self.lexicon.has_exclusive_siblings(synset)
