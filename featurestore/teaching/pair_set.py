@@ -18,9 +18,10 @@ from featurestore.text import MAX_PHRASE_LENGTH
 
 # Each origin's share of the pairs. The last three may have fewer to give, or none.
 _SHARES = {
-    "words": 0.33,
+    "words": 0.31,
     "written": 0.20,
-    "phrases": 0.20,
+    "mismatched": 0.05,
+    "phrases": 0.19,
     "fragments": 0.17,
     "neighbours": 0.07,
     "associates": 0.025,
@@ -47,6 +48,7 @@ def draw_pairs(
         stated_pairs.thesaurus_pairs(connection, sizes["thesauri"], random),
         written[: sizes["written"]],
         words,
+        _mismatched(written, lexicon, sizes["mismatched"], random),
         hard_pairs.neighbour_pairs(lexicon, common, encode, sizes["neighbours"], random),
         hard_pairs.rule_pairs(connection, lexicon, known, encode, sizes["rules"], random),
         hard_pairs.associate_pairs(connection, lexicon, known, sizes["associates"], random),
@@ -71,6 +73,16 @@ def as_rows(
             x, y, label = pair.swapped() if random.random() < 0.5 else pair
             rows.append((x, y, label, "val" if held_out else "train"))
     return rows
+
+
+def _mismatched(
+    written: list[TeachingPair], lexicon: Lexicon, count: int, random: Random
+) -> Iterator[TeachingPair]:
+    """Random pairs of the written words, or the model would find any everyday words related."""
+    for _ in range(count):
+        x, y = random.choice(written).x, random.choice(random.choice(written)[:2])
+        if not lexicon.relation(x, y):
+            yield TeachingPair(x, y, "independent")
 
 
 def _written(random: Random) -> list[TeachingPair]:

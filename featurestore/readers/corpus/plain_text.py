@@ -4,21 +4,19 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from featurestore.downloads.spacy_model import DEFAULT_MODEL, default_model
-from featurestore.errors import FeatureStoreError, excerpt, import_extra
 from featurestore.parallel.workers import in_groups
 from featurestore.readers.corpus.parses import (
     MAX_TOKEN_LENGTH,
     TOO_LONG_TOKEN,
     Parses,
     ParseTask,
-    Token,
     parses_from_rows,
 )
+from featurestore.readers.corpus.spacy_parsing import parse_sentences
 from featurestore.readers.files import Reading, read_lines
 
 # The parser's memory grows with a passage, so longer ones are cut between sentences.
@@ -26,7 +24,6 @@ _PASSAGE_LENGTH = 10_000
 _TASK_LENGTH = 30_000
 _MAX_WRAPPED_LINES = 40
 _FULL_LINE = 50
-_MAX_STRINGS = 1_000_000
 _STOP = r"""[.!?…]["'”’»)\]]*"""
 _ENDS_SENTENCE = re.compile(f"{_STOP}$")
 _LAST_SENTENCE_END = re.compile(f".*{_STOP}(?= [^a-z])")
@@ -115,51 +112,5 @@ def _unwrapped(lines: Iterable[Passage]) -> Iterator[Passage]:
     yield from held
 
 
-@lru_cache(maxsize=1)
-def _load_model(model: str) -> Any:
-    spacy = import_extra("spacy", "spacy")
-    location = default_model() if model == DEFAULT_MODEL else model
-    try:
-        pipeline = spacy.load(location, exclude=["ner"])
-    except Exception as error:  # Any package or folder can be named, and each fails in its own way.
-        raise FeatureStoreError(
-            f"spaCy cannot load the model {excerpt(model, 200)}: {error}\nGive --model an "
-            "installed model, or the folder that holds a model's config.cfg. Without --model, "
-            f"{DEFAULT_MODEL} is downloaded and used."
-        ) from error
-    if not any("token.dep" in pipeline.get_pipe_meta(name).assigns for name in pipeline.pipe_names):
-        raise FeatureStoreError(
-            f"The spaCy model {excerpt(model, 200)} has no dependency parser. "
-            "Give --model one that has, such as en_core_web_sm."
-        )
-    return pipeline
-
-
-def describe_model(model: str) -> str:
-    """A model's own name and version, wherever it is installed."""
-    return "{lang}_{name} {version}".format_map(_load_model(model).meta)
-
-
 def parse_passages(path: Path, model: str, passages: list[Passage]) -> Parses:
-    pipeline = _load_model(model)
-    documents = pipeline.pipe(passage.text for passage in passages)
-    sentences = [
-        [
-            Token(
-                passage.line,
-                0 if token.head.i == token.i else token.head.i - sentence.start + 1,
-                token.dep_,
-                token.text,
-                token.lemma_,
-                token.pos_,
-                token.tag_,
-                str(token.morph),
-            )
-            for token in sentence
-        ]
-        for passage, document in zip(passages, documents, strict=True)
-        for sentence in document.sents
-    ]
-    if len(pipeline.vocab.strings) > _MAX_STRINGS:
-        _load_model.cache_clear()  # A pipeline never forgets a word that it has seen.
-    return parses_from_rows(path, sentences)
+    return parses_from_rows(path, parse_sentences(model, passages))

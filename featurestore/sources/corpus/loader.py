@@ -19,7 +19,7 @@ from featurestore.readers.corpus.formats import (
     parse_tasks,
 )
 from featurestore.readers.corpus.parses import Parses
-from featurestore.readers.corpus.plain_text import describe_model
+from featurestore.readers.corpus.spacy_parsing import describe_model
 from featurestore.readers.files import PathLike, Paths
 from featurestore.readers.folders import find_files
 from featurestore.sources.corpus.runs import write_corpus
