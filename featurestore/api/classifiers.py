@@ -60,9 +60,7 @@ class LearningMethods(TrainingMethods):
         """A model's latest version, or the one that bless_v2 or bless@production names."""
         from featurestore.classifier import registry
 
-        with self.database.begin() as connection:
-            model_id = registry.find(connection, name)
-        return self._model_by_id(model_id)
+        return self._model_by_id(registry.find(self.database, name))
 
     def models(self) -> "list[Listing]":
         """Every version of every model, with the reasons why it is stale."""

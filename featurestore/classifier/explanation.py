@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import Connection, text
 
 from featurestore.classifier.estimators.examples import Examples
-from featurestore.classifier.inputs import sparse_owner
+from featurestore.classifier.inference.inputs import sparse_owner
 from featurestore.classifier.storage import Fitted
 
 _PATHS = 10

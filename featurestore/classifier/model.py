@@ -1,41 +1,41 @@
 """A trained model: its report, its lineage, and its predictions for new pairs."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow as pa
-from sqlalchemy import func, select, text
+from sqlalchemy import func, select
 from sqlalchemy.orm import selectinload
 
 from featurestore.classifier import evaluation, explanation, predictions, storage
-from featurestore.classifier.estimators.examples import Array, Examples, unpack_texts
-from featurestore.classifier.overrides import Authors, overridden
+from featurestore.classifier.estimators.examples import Array, unpack_texts
+from featurestore.classifier.inference import batches, rules
+from featurestore.classifier.inference.overrides import overridden
+from featurestore.classifier.inference.predictor import Predictor
 from featurestore.classifier.predictions import Progress
 from featurestore.classifier.stated import stated_mask
 from featurestore.db.consistent_reads import ConsistentRead
 from featurestore.db.database import Database
 from featurestore.db.names import check_name
 from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.features.groups.embeddings import Vectors, open_encoder
 from featurestore.features.groups.registry import PythonGroup
 from featurestore.features.pair_input import as_pair_table
-from featurestore.features.query import check_lengths
 from featurestore.features.retrieval import row_place
-from featurestore.features.selection import Selection
 from featurestore.lineage.changes import Lineage
 from featurestore.models import ModelVersion, Prediction
 from featurestore.notebooks import model_html
-from featurestore.text import MAX_PHRASE_LENGTH
+from featurestore.parallel.cluster import Scheduler, executor_for
 from featurestore.training import inputs as pair_inputs
+from featurestore.training.build import builder
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_PAIRS_AT_ONCE = 16_384
 _SPLITS = ("val", "test")
 OnError = Literal["raise", "report"]
 
@@ -110,7 +110,7 @@ class Model:
 
     def training_pairs(self) -> list[tuple[str, str]]:
         """The distinct pairs that it learned from, in normal form. Empty if they are not known."""
-        sides = unpack_texts(self._fitted.training_sides)
+        sides = unpack_texts(self._predictor.fitted.training_sides)
         return list(zip(sides[::2], sides[1::2], strict=True))
 
     def predict(
@@ -126,17 +126,17 @@ class Model:
         loaded since, and refuses if one is gone or a group was redefined. With `allow_stale` it
         reads the store's sources instead, and checks nothing.
         """
+        predictor = self._predictor
         with self._reading(allow_stale) as read:
-            table = self._with_errors(read, pairs) if _reports(errors) else as_pair_table(pairs)
+            table = predictor.with_errors(read, pairs) if _reports(errors) else as_pair_table(pairs)
             given = pair_inputs.GivenPairs(table, row_place, {})
-            rows = pa.concat_tables(self._predictions(read, [given]))
-        frame: pd.DataFrame = predictions.as_frame(rows, self.labels, pairs)
-        return frame
+            rows = pa.concat_tables(predictor.rows(read, given, self._database))
+        return predictions.as_frame(rows, self.labels, pairs)
 
     def predicted_labels(self, given: pair_inputs.GivenPairs, allow_stale: bool) -> Array:
         """Each pair's likeliest class or, from a graded model, its score."""
         with self._reading(allow_stale) as read:
-            rows = pa.concat_tables(self._predictions(read, [given]))
+            rows = pa.concat_tables(self._predictor.rows(read, given, self._database))
         return np.asarray(rows["score" if self.graded else "predicted"].to_numpy())
 
     def evaluate(
@@ -196,31 +196,44 @@ class Model:
                 on_read(line)
         with self._reading(allow_stale) as read:
             if reports:
-                given = pair_inputs.GivenPairs(self._with_errors(read, given.table), row_place, {})
-            rows = self._predictions(read, [given])
-            return self._write(batch, rows, len(given.table), replace, progress)
+                checked = self._predictor.with_errors(read, given.table)
+                given = pair_inputs.GivenPairs(checked, row_place, {})
+            rows = self._predictor.rows(read, given, self._database)
+            with self._database.begin() as writer:
+                batches.make_room(writer, self.record, batch, replace)
+                return batches.write(writer, self.record, batch, rows, len(given.table), progress)
 
     def predict_ppdb(
-        self, *, replace: bool = False, allow_stale: bool = False, progress: Progress = None
+        self,
+        *,
+        replace: bool = False,
+        allow_stale: bool = False,
+        progress: Progress = None,
+        scheduler: Scheduler = None,
+        resume: bool | None = None,
     ) -> int:
-        """As `predict_into`, for the batch ppdb: every PPDB rule that has no nonterminal."""
-        short = f"greatest(length(x), length(y)) <= {MAX_PHRASE_LENGTH}"
-        # The rules are the store's, and may be newer than the model's own.
-        [(in_force,)] = self._database.fetch("SELECT engine.source_ids()::text")
-        rules = pair_inputs.rules_query(short, f"'{in_force}'::integer[]")
-        query = rules.text.replace(":", "\\:")
-        with self._reading(allow_stale) as read:
-            total = read.connection.scalar(text(f"SELECT count(*) FROM ({query}) AS rules"))
-            if not total:
-                raise FeatureStoreError("The store has no PPDB rule without nonterminals.")
-            options = {"yield_per": _PAIRS_AT_ONCE}
-            with closing(read.connection.execute(text(query), execution_options=options)) as found:
-                parts = (
-                    pair_inputs.GivenPairs(as_pair_table(rules), "Rule {}".format, {})
-                    for rules in found.partitions()
-                )
-                rows = self._predictions(read, parts)
-                return self._write("ppdb", rows, total, replace, progress)
+        """As `predict_into`, for the batch ppdb: every PPDB rule that has no nonterminal.
+
+        `scheduler` is as for `materialize`. An interrupted run carries on where it stopped, unless
+        the model reads groups of your own. `resume` decides that for any model.
+        """
+        predictor = self._predictor
+        with (
+            builder(self._database) as owner,
+            executor_for(scheduler) as executor,
+            self._reading(allow_stale, executor) as read,
+        ):
+            return rules.label_rules(read, owner, self.record, predictor, replace, resume, progress)
+
+    def restate_ppdb(self, *, allow_stale: bool = False) -> None:
+        """Bring the batch ppdb into line with what reviewers and thesauri state now.
+
+        Only the rules whose statement has changed are labelled again. If none has, this only reads.
+        """
+        if self._predictor.obeys_statements and rules.is_misstated(self._database, self.record):
+            with self._reading(allow_stale) as read, self._database.begin() as writer:
+                batches.lock_model(writer, self.record)
+                rules.restate(read, writer, self.record, self._predictor)
 
     def error_count(self, batch: str) -> int:
         """How many rows of a batch in store.predictions have an error, and no prediction."""
@@ -239,20 +252,22 @@ class Model:
         allow_stale: bool = False,
     ) -> explanation.Explanation:
         """The `top` features that decided a pair, with its paths and their sentences."""
-        pair = as_pair_table([(x, y, tags_x, tags_y)])
+        pair, predictor = as_pair_table([(x, y, tags_x, tags_y)]), self._predictor
         with self._reading(allow_stale) as read:
-            example = self._examples(read, pair)
-            why = explanation.explain(read.connection, self._fitted, self.labels, example, top)
-        if not self._fitted.estimator.is_symmetric:
+            example = predictor.examples(read, pair)
+            why = explanation.explain(read.connection, predictor.fitted, self.labels, example, top)
+        if not predictor.obeys_statements:
             return why
         probabilities = np.array([[why.probabilities[label] for label in self.labels]])
         stated, [author] = overridden(self._database, example.pairs(), probabilities)
         return why.overruled(self.labels[stated.argmax()], author) if author else why
 
     @cached_property
-    def _fitted(self) -> storage.Fitted:
+    def _predictor(self) -> Predictor:
         with self._database.begin() as connection:
-            return storage.load(connection, self.record)
+            fitted = storage.load(connection, self.record)
+        encoder = self.record.settings["encoder"]
+        return Predictor(self.full_name, self.labels, fitted, encoder, self._python_groups)
 
     def _score(self, split: str) -> float | None:
         scores = {(row.split, row.subset): row.score for row in self.record.subset_scores}
@@ -273,67 +288,13 @@ class Model:
         }
         return scores
 
-    def _reading(self, allow_stale: bool) -> AbstractContextManager[ConsistentRead]:
+    def _reading(
+        self, allow_stale: bool, executor: Executor | None = None
+    ) -> AbstractContextManager[ConsistentRead]:
         since, advice = f"{self.full_name} was trained", "Refresh its set and train again"
         return self._made_from.reading(
-            self._database, self._python_groups, since, advice, allow_stale
+            self._database, self._python_groups, since, advice, allow_stale, executor
         )
-
-    def _examples(self, read: ConsistentRead, pairs: pa.Table) -> Examples:
-        vectors = None
-        if recorded := self.record.settings["encoder"]:
-            vectors = Vectors(open_encoder(recorded["name"], recorded["pooling"]), read.connection)
-            if vectors.encoder.checksum != recorded["checksum"]:
-                raise FeatureStoreError(
-                    f"The files of the encoder {recorded['name']} are not those that "
-                    f"{self.name}_v{self.version} was trained with. Train a new model."
-                )
-        return self._fitted.inputs.examples(read, self._python_groups, pairs, vectors)
-
-    def _selection(self, read: ConsistentRead) -> Selection:
-        inputs = self._fitted.inputs
-        return inputs.selection(read.connection, self._python_groups, [*inputs.groups])
-
-    def _with_errors(self, read: ConsistentRead, pairs: Any) -> pa.Table:
-        selection = self._selection(read)
-        return predictions.with_errors(
-            pairs, lambda table: check_lengths(table, selection, lambda row: "")
-        )
-
-    def _predictions(
-        self, read: ConsistentRead, parts: Iterable[pair_inputs.GivenPairs]
-    ) -> Iterator[pa.Table]:
-        """At least one table for each part. Rows with an `error` are passed over."""
-        estimator = self._fitted.estimator
-        selection = self._selection(read)
-        for part in parts:
-            has_errors = "error" in part.table.column_names
-            if not has_errors:
-                check_lengths(part.table, selection, part.place)
-            for start in range(0, max(len(part.table), 1), _PAIRS_AT_ONCE):
-                good = pairs = part.table.slice(start, _PAIRS_AT_ONCE)
-                if has_errors:
-                    good = pairs.filter(pairs["error"].is_null()).drop_columns("error")
-                outputs = np.empty((0, len(self.labels) or 1))
-                if len(good):
-                    outputs = estimator.predict(self._examples(read, good))
-                outputs, authors = self._overridden(good, outputs)
-                rows = predictions.as_rows(good, self.labels, outputs, authors)
-                yield predictions.with_bad_rows(rows, pairs) if has_errors else rows
-
-    def _overridden(self, pairs: pa.Table, outputs: Array) -> tuple[Array, Authors | None]:
-        """Statements come from the store as it is now, whatever the model was trained on."""
-        if not self._fitted.estimator.is_symmetric:
-            return outputs, None
-        return overridden(self._database, evaluation.normal_pairs(pairs), outputs)
-
-    def _write(
-        self, batch: str, parts: Iterable[pa.Table], total: int, replace: bool, progress: Progress
-    ) -> int:
-        with self._database.begin() as connection:
-            return predictions.write_batch(
-                connection, self.record, batch, parts, total, replace, progress
-            )
 
 
 def _reports(errors: str) -> bool:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from featurestore.classifier.estimators.kinds import KINDS
 from featurestore.classifier.estimators.mirror import can_be_mirrored
-from featurestore.classifier.inputs import Inputs
+from featurestore.classifier.inference.inputs import Inputs
 from featurestore.db.schema.catalog import builtin_groups, further_groups
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.features.selection import Names, groups_without_data

@@ -1,12 +1,13 @@
 """Predictions as rows of store.predictions and as DataFrames, and pairs that cannot get one."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-from sqlalchemy import Connection, delete, select, text
+from sqlalchemy import Connection
 
 from featurestore.classifier.estimators.examples import Array
 from featurestore.db.binary_copy import copy_binary
@@ -14,10 +15,10 @@ from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError
 from featurestore.features.pair_input import as_pair_table, pair_columns
 from featurestore.features.query import PAIR
-from featurestore.features.retrieval import to_frame
-from featurestore.models import ModelVersion, Prediction
 from featurestore.readers.pairs.columns import PAIR_SCHEMA, PairProblem, pair_table
 from featurestore.training.inputs import FileFormat, GivenPairs, gather
+
+_TEXT: Any = pd.StringDtype("pyarrow", na_value=np.nan)
 
 Progress = Callable[[int, int], None] | None
 
@@ -41,7 +42,7 @@ def as_rows(
         return pa.table(columns | {"score": outputs[:, 0]})
     if authors is not None:
         columns["stated_by"] = pa.array(authors, pa.string())
-    columns["predicted"] = pa.array(labels).take(outputs.argmax(axis=1))
+    columns["predicted"] = pa.array([labels[best] for best in outputs.argmax(axis=1)], pa.string())
     return pa.table(columns | {"probability": outputs.max(axis=1), "probabilities": lists(outputs)})
 
 
@@ -53,13 +54,30 @@ def with_bad_rows(predicted: pa.Table, pairs: pa.Table) -> pa.Table:
     return pa.table(dict(zip(spread.column_names, spread.columns, strict=True)) | own)
 
 
-def as_frame(rows: pa.Table, labels: Sequence[str], like: Any) -> Any:
-    names = ("x", "y", "predicted", "probability") if labels else ("x", "y", "score")
-    columns = {name: rows[name] for name in names}
-    for place, label in enumerate(labels):
-        columns[f"p({label})"] = pc.list_element(rows["probabilities"], place)
-    columns |= {name: rows[name] for name in ("stated_by", "error") if name in rows.column_names}
-    return to_frame(pa.table(columns), like)
+def as_frame(rows: pa.Table, labels: Sequence[str], like: Any) -> pd.DataFrame:
+    """With the index of `like`, if that has one. Arrow's own conversion is slow for one row."""
+    names = ["x", "y", "predicted", "probability"] if labels else ["x", "y", "score"]
+    columns = [_as_column(rows[name]) for name in names]
+    if labels:
+        matrix = np.full((len(rows), len(labels)), np.nan)
+        known = rows["probabilities"].combine_chunks().flatten().to_numpy()
+        matrix[~np.isnan(columns[-1])] = known.reshape(-1, len(labels))
+        columns += list(matrix.T)
+    last = [name for name in ("stated_by", "error") if name in rows.column_names]
+    columns += [_as_column(rows[name]) for name in last]
+    index = like.index if hasattr(like, "iloc") else pd.RangeIndex(len(rows))
+    frame = pd.DataFrame(dict(enumerate(columns)), index, copy=False)
+    frame.columns = _header((*names, *(f"p({label})" for label in labels), *last)).copy()
+    return frame
+
+
+def _as_column(column: pa.ChunkedArray) -> Any:
+    return _TEXT.__from_arrow__(column) if column.type == pa.string() else column.to_numpy().copy()
+
+
+@lru_cache(maxsize=16)
+def _header(names: tuple[str, ...]) -> pd.Index:
+    return pd.Index(names)
 
 
 def with_errors(pairs: Any, check: Callable[[pa.Table], None]) -> pa.Table:
@@ -109,37 +127,6 @@ def _storable(value: Any) -> str:
     if not isinstance(value, str):
         return ""
     return value.encode(errors="replace").decode().replace("\0", "?")
-
-
-def write_batch(
-    connection: Connection,
-    model: ModelVersion,
-    batch: str,
-    parts: Iterable[pa.Table],
-    total: int,
-    replace: bool,
-    progress: Progress,
-) -> int:
-    """Number the rows and store them. Returns their count."""
-    name, done = f"{model.name}_v{model.version}", 0
-    connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
-    # The lock makes other writers of this model's batches wait, and any drop of the model.
-    if connection.scalar(select(ModelVersion.id).filter_by(id=model.id).with_for_update()) is None:
-        raise FeatureStoreError(f"The model {name} has been dropped.")
-    own = {"model_id": model.id, "batch": batch}
-    if replace:
-        connection.execute(delete(Prediction).filter_by(**own))
-    elif connection.scalar(select(Prediction.batch).filter_by(**own).limit(1)):
-        raise FeatureStoreError(
-            f"{name} already has the batch {batch!r}. To write it anew, pass --replace."
-        )
-    for rows in parts:
-        row_ids = pa.array(np.arange(done, done + len(rows)))
-        add(connection, model.id, batch, rows.append_column("row_id", row_ids))
-        done += len(rows)
-        if progress:
-            progress(done, total)
-    return done
 
 
 def add(connection: Connection, model_id: int, batch: str, rows: pa.Table) -> None:

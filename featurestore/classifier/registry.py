@@ -7,6 +7,7 @@ from sqlalchemy import Connection, delete, text
 from sqlalchemy.orm import Session
 
 from featurestore.classifier import promotion
+from featurestore.db.database import Database
 from featurestore.db.locks import Lock, hold
 from featurestore.lineage import versions
 from featurestore.lineage.changes import Lineage, PythonGroups
@@ -25,9 +26,10 @@ class Listing(NamedTuple):
     promoted: bool
 
 
-def find(connection: Connection, name: str) -> int:
+def find(database: Database, name: str) -> int:
     """The id of the version that bless_v2 or bless@production names, or else of the latest."""
-    return versions.find(connection, "model", name)
+    sendable = str(name).replace("\0", "\\0")  # PostgreSQL refuses NUL.
+    return int(database.fetch("SELECT engine.version_id('model', %s)", [sendable])[0][0])
 
 
 def list_models(connection: Connection, python_groups: PythonGroups | None = None) -> list[Listing]:

@@ -16,7 +16,7 @@ from featurestore.classifier.estimators.base import Estimator
 from featurestore.classifier.estimators.examples import Array, pack_texts, unpack_texts
 from featurestore.classifier.estimators.kinds import KINDS
 from featurestore.classifier.estimators.linear import Linear
-from featurestore.classifier.inputs import Inputs
+from featurestore.classifier.inference.inputs import Inputs
 from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
 from featurestore.db.locks import Lock, hold

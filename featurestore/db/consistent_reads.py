@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import cycle
 from typing import Any, TypeVar
@@ -89,11 +89,21 @@ class ConsistentRead:
     # If there are replicas, tasks read them and not the primary.
     replicas: Sequence["ConsistentRead"] = ()
     state: State | None = None
+    # What has been set on `connection` since it began, and its other connections need too.
+    settings: Mapping[str, str] = field(default_factory=dict)
+    # The number of local connections, if not `worker_count`. One works in the caller's thread.
+    workers: int | None = None
+
+    @classmethod
+    def of_task(cls, connection: Connection) -> "ConsistentRead":
+        """A task's part of a read, whose work all stays on the task's own connection."""
+        return cls(Database(connection.engine, check_schema=False), connection, workers=1)
 
     @cached_property
     def ticket(self) -> Ticket:
         name = self.connection.execute(select(func.pg_export_snapshot())).scalar_one()
-        return Ticket(self.database, name, self.state, self.database.settings)
+        database = self.database.with_settings(self.settings) if self.settings else self.database
+        return Ticket(database, name, self.state, database.settings)
 
     @property
     def readers(self) -> Sequence["ConsistentRead"]:
@@ -102,7 +112,9 @@ class ConsistentRead:
     @property
     def width(self) -> int:
         """The number of tasks that run at once."""
-        return width(self.executor) if self.executor else worker_count() * len(self.readers)
+        if self.executor:
+            return width(self.executor)
+        return (self.workers or worker_count()) * len(self.readers)
 
     def with_one_reader(self) -> "ConsistentRead":
         """Use one replica only, since users' own tables may differ between two of them."""
@@ -116,6 +128,9 @@ class ConsistentRead:
         if self.executor:
             yield from in_order(self.executor, partial(_run, work), ticketed)
             return
+        if self.workers == 1:
+            yield from map(partial(_run, work), ticketed)
+            return
         with ThreadPoolExecutor(self.width) as pool, _cancelling(work) as watched:
             yield from in_order(pool, partial(_run, watched), ticketed, 2 * self.width)
 
@@ -127,8 +142,8 @@ def consistent_read(
     """The store as it is now, on its server and on each of the `replicas`, given by URL."""
     with ExitStack() as stack:
         connection = stack.enter_context(database.begin(repeatable=True))
-        tune_for_batches(connection)
-        driver(connection).execute("SELECT")  # The first query takes the snapshot. SET does not.
+        # The first query takes the snapshot. SET does not.
+        driver(connection).execute(f"{_BATCH_SETTINGS}; {_MAY_IDLE}; SELECT")
         followers = []
         for url in [replicas] if isinstance(replicas, str) else replicas:
             state = read_state(connection)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from psycopg import sql
 from sqlalchemy import Connection
 
@@ -68,6 +69,29 @@ def compute(read: ConsistentRead, selection: Selection, pairs: pa.Table) -> pa.T
 
     starts = range(0, len(pairs), size)
     return pa.concat_tables(map_chunks(read, selection, work, pairs, starts, size))
+
+
+def compute_matrix(
+    read: ConsistentRead, selection: Selection, pairs: pa.Table
+) -> tuple[NDArray[np.float64], pa.Table]:
+    """As `compute`: the dense columns as a matrix in which NULL is NaN, and the sparse lists."""
+    lists = pa.schema(SPARSE_FIELDS if selection.sparse else ())
+    if not 0 < len(pairs) <= serving.FEW or not all(g.is_builtin_sql for g in selection.groups):
+        rows = compute(read, selection, pairs)
+        return as_matrix(rows, selection.column_names), rows.select(lists.names)
+    # An Arrow column for each feature would take longer than the query.
+    few = pair_tuples(pairs)
+    matrix = np.array(serving.dense_rows(read.connection, selection, few), np.float64)
+    sparse = serving.sparse_rows(read.connection, selection, few) if selection.sparse else []
+    return matrix, pa.table(list(zip(*sparse, strict=True)), schema=lists)
+
+
+def as_matrix(rows: pa.Table, columns: Sequence[str]) -> NDArray[np.float64]:
+    """Some of a table's columns. NULL becomes NaN."""
+    matrix = np.empty((len(rows), len(columns)))
+    for place, column in enumerate(columns):
+        matrix[:, place] = np.asarray(rows[column])
+    return matrix
 
 
 def map_chunks(

@@ -6,8 +6,10 @@ versions and values.
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 from sqlalchemy import Connection, text
@@ -71,14 +73,14 @@ class Lineage:
         since: str,
         remedy: str,
         allow_stale: bool,
+        executor: Executor | None = None,
     ) -> Iterator[ConsistentRead]:
         """A read under the lineage's own sources or, with `allow_stale`, under those in force."""
-        with consistent_read(database) as read:
+        with consistent_read(database, executor) as read:
             if not allow_stale:
                 remedy += ", or pass allow_stale (--allow-stale)."
                 pin = self.enter(read.connection, python_groups, since, remedy)
-                # The read's other connections need the same sources.
-                read.database = database.with_settings({snapshots.SETTING: pin})
+                read.settings = {snapshots.SETTING: pin}
             yield read
 
     def enter(
@@ -91,7 +93,7 @@ class Lineage:
         """
         if any(group["name"] in python_groups for group in self.groups):
             # Python groups' samples are computed here, and may read the store.
-            parts = [since, remedy, json.dumps(self.groups), json.dumps(self.sources)]
+            parts = [since, remedy, *self._as_json]
             driver(connection).execute("SELECT engine.pin_lineage(%s, %s, %s, %s)", parts)
         arguments = [since, remedy, *self._arguments(connection, python_groups, raising=True)]
         query = "SELECT engine.enter_lineage(%s, %s, %s, %s, %s)"
@@ -127,4 +129,10 @@ class Lineage:
                     if raising:
                         raise
                     present["values"] = []
-        return [json.dumps(part) for part in (self.groups, self.sources, python)]
+        return [*self._as_json, json.dumps(python)]
+
+    @cached_property
+    def _as_json(self) -> tuple[str, str]:
+        """The groups and the sources. Columns are most of the text, and are not compared."""
+        groups = [{key: group[key] for key in group if key != "columns"} for group in self.groups]
+        return json.dumps(groups), json.dumps(self.sources)

@@ -96,3 +96,5 @@ def test_a_vector_does_not_depend_on_its_batch():
     texts = ["dog", "a red sofa", *(f"word {number}" for number in range(300))]
     alone = [encoder.encode([text])[0] for text in texts[:5]]
     np.testing.assert_allclose(encoder.encode(texts)[:5], alone, rtol=0, atol=1e-7)
+    # A few texts of different lengths share one padded run.
+    np.testing.assert_allclose(encoder.encode(texts[:3]), alone[:3], rtol=0, atol=1e-7)

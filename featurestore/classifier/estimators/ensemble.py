@@ -166,11 +166,15 @@ class Ensemble(Estimator):
         return np.hstack([examples.dense, scores, around], dtype=np.float32)
 
     def _outputs(self, examples: Examples, table: Array) -> Array:
-        outputs = self.main.predict(examples, table, self.space)
-        unseen = np.flatnonzero(self.graph.has_neither_side(examples))
-        if self.fallback and len(unseen):
-            dense = table[unseen, : examples.dense.shape[1]]
-            outputs[unseen] = self.fallback.predict(examples.take(unseen), dense, self.space)
+        unseen = self.graph.has_neither_side(examples) & (self.fallback is not None)
+        outputs = np.empty((len(examples), self.ridge_weights.shape[1]))
+        for learners, rows, columns in (
+            (self.main, np.flatnonzero(~unseen), table),
+            (self.fallback, np.flatnonzero(unseen), table[:, : examples.dense.shape[1]]),
+        ):
+            if learners and len(rows):
+                own = examples if len(rows) == len(examples) else examples.take(rows)
+                outputs[rows] = learners.predict(own, columns[rows], self.space)
         return self.rating_scale.ratings(outputs) if self.rating_scale else outputs
 
     def _with_reverse(self, examples: Examples, outputs: Array) -> Array:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from featurestore.training.splits import pair_groups
 
@@ -36,9 +37,10 @@ class Examples:
         return len(self.x)
 
     def take(self, rows: Array) -> "Examples":
-        return replace(
-            self, x=self.x[rows], y=self.y[rows], dense=self.dense[rows], sparse=self.sparse[rows]
-        )
+        x, matrix = self.x[rows], self.sparse
+        # Indexing is slow, even where there is nothing to take.
+        matrix = matrix[rows] if matrix.nnz else csr_array((len(x), matrix.shape[1]))
+        return replace(self, x=x, y=self.y[rows], dense=self.dense[rows], sparse=matrix)
 
     def pairs(self) -> list[tuple[str, str]]:
         return [(self.phrases[x], self.phrases[y]) for x, y in zip(self.x, self.y, strict=True)]

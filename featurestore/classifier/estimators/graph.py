@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from featurestore.classifier.estimators.examples import (
     Array,
@@ -123,22 +122,35 @@ class Graph:
                 np.maximum.at(closest, cells, similarity)
                 votes = total(cells, np.exp(_SHARPNESS * (similarity - 0.4)))
                 parts += [closest.reshape(len(x), width), _shares(votes)]
-            step = {"meeting": pair * len(self.starts) + target, "relation": relation}
-            steps.append(pd.DataFrame(step).assign(pair=pair))
+            steps.append((pair * len(self.starts) + target, pair, relation))
         # The two relations of each path through a third phrase.
-        paths = steps[0].merge(steps[1], on="meeting")
-        kinds = (paths["pair_x"] * width + paths["relation_x"]) * width + paths["relation_y"]
-        parts.append(np.log1p(total(kinds.to_numpy(), size=width * width)))
+        (ends_x, pairs, relations_x), (ends_y, _, relations_y) = steps
+        from_x, from_y = _matches(ends_x, ends_y)
+        kinds = (pairs[from_x] * width + relations_x[from_x]) * width + relations_y[from_y]
+        parts.append(np.log1p(total(kinds, size=width * width)))
         return np.hstack(parts, dtype=np.float32)
 
     def _edges(self, nodes: Array, folds: Array) -> tuple[Array, Array]:
         """Each node's edges outside its pair's fold, as the pair's row and the edge's index."""
         first = self.starts[nodes]
         counts = np.minimum(self.starts[nodes + 1] - first, _MAX_EDGES)
-        pair = np.repeat(np.arange(len(nodes)), counts)
-        edge = np.arange(len(pair)) + (first - np.cumsum(counts) + counts)[pair]
+        pair, edge = _ranges(first, counts)
         visible = self.folds[edge] != folds[pair]
         return pair[visible], edge[visible]
+
+
+def _matches(left: Array, right: Array) -> tuple[Array, Array]:
+    """The indexes of all equal items, as a join gives them. pandas takes a millisecond for it."""
+    order = np.argsort(right)
+    first, last = (np.searchsorted(right[order], left, side) for side in ("left", "right"))
+    rows, places = _ranges(first, last - first)
+    return rows, order[places]
+
+
+def _ranges(first: Array, counts: Array) -> tuple[Array, Array]:
+    """For all the items of several ranges: the range's number, and the item."""
+    rows = np.repeat(np.arange(len(first)), counts)
+    return rows, np.arange(len(rows)) + (first - np.cumsum(counts) + counts)[rows]
 
 
 def _shares(counts: Array) -> Array:

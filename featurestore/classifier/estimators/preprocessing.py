@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from featurestore.classifier.estimators.examples import Array, Examples, unit_rows
 from featurestore.classifier.estimators.network import Rows
-from featurestore.classifier.senses import LEXNAME_COUNT
+from featurestore.classifier.inference.senses import LEXNAME_COUNT
 
 _AXES = 128
 _AXES_FOR_TREES = 12

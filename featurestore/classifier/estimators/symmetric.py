@@ -7,6 +7,7 @@ judge words which WordNet lacks or does not link.
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import ClassVar, Self
 
 import numpy as np
@@ -104,8 +105,13 @@ class Symmetric(Estimator):
 
 
 def _with_wordnet_hidden(examples: Examples, chosen: Array) -> Examples:
-    from_wordnet = np.array([column.startswith(_WORDNET_COLUMNS) for column in examples.columns])
-    return replace(examples, dense=np.where(np.outer(chosen, from_wordnet), np.nan, examples.dense))
+    hidden = np.outer(chosen, _from_wordnet(examples.columns))
+    return replace(examples, dense=np.where(hidden, np.nan, examples.dense))
+
+
+@lru_cache(maxsize=16)
+def _from_wordnet(columns: tuple[str, ...]) -> Array:
+    return np.array([column.startswith(_WORDNET_COLUMNS) for column in columns])
 
 
 def _for_trees(examples: Examples, vectors: Array, scaling: Scaling) -> Array:

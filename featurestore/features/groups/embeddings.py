@@ -2,9 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +28,13 @@ if TYPE_CHECKING:
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 128
 _TOKENS_PER_RUN = 1024
+# Each run reads all the weights, which takes about as long as encoding this many more tokens.
+_PADDING_PER_RUN = 8
+# Ctrl-C waits for at most this many texts that are being encoded in the background.
+_TEXTS_PER_TASK = 2048
+_FEW_TEXTS = 32
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
+_TOKENIZER_FILE = "tokenizer.json"
 _POOLING_FILE = "1_Pooling/config.json"
 _POOLED_OUTPUT = "sentence_embedding"
 # From token vectors, shaped (texts, tokens, width), to text vectors. The names are those of
@@ -40,6 +49,8 @@ _POOLINGS: dict[str, Callable[[Any], Any]] = {
 }
 
 Matrix = NDArray[np.float32]
+# Each text's token ids.
+Tokens = list[list[int]]
 
 
 class Encoder:
@@ -101,28 +112,52 @@ class Encoder:
         """For each text, its tokens' pooled vector, scaled to length 1."""
         tokens = [encoding.ids for encoding in self._runtime[1].encode_batch(list(texts))]
         order = sorted(range(len(tokens)), key=lambda row: len(tokens[row]))
-        parts = []
-        # Texts of one length need no padding.
-        for length, same in groupby(order, lambda row: len(tokens[row])):
-            ids = np.array([tokens[row] for row in same], np.int64)
-            size = _TOKENS_PER_RUN // max(length, 1) if len(ids) > 1 and self._can_batch else 1
-            parts += [self._run(ids[start : start + size]) for start in range(0, len(ids), size)]
-        vectors = np.concatenate(parts)[np.argsort(order)]
+        runs = self._runs([tokens[row] for row in order])
+        vectors = np.concatenate([self._run(run) for run in runs])[np.argsort(order)]
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
+
+    def _runs(self, texts: Tokens) -> Iterator[Tokens]:
+        """Texts that are sorted by length, cut into those that are encoded together."""
+        run: Tokens = []
+        for text in texts:
+            padding = len(run) * (len(text) - len(run[-1])) if run else 0
+            if run and not (
+                (len(run) + 1) * len(text) <= _TOKENS_PER_RUN
+                and padding <= _PADDING_PER_RUN
+                and (self._can_pad if padding else self._can_batch)
+            ):
+                yield run
+                run = []
+            run.append(text)
+        yield run
 
     @cached_property
     def _can_batch(self) -> bool:
         """Whether texts leave each other's vectors alone. Quantized models scale by the batch."""
-        texts = ["a dog and a cat", "no one is in it", "what will we do now", "1 2 3 4 5"]
-        tokens = [encoding.ids for encoding in self._runtime[1].encode_batch(texts)]
-        ids = np.array([own[: min(map(len, tokens))] for own in tokens], np.int64)
-        alone = np.concatenate([self._run(row[np.newaxis]) for row in ids])
-        return bool(np.allclose(self._run(ids), alone, rtol=0, atol=1e-5 * np.abs(alone).max()))
+        shortest = len(self._samples[0])
+        return self._same_alone([text[:shortest] for text in self._samples])
 
-    def _run(self, ids: NDArray[np.int64]) -> Any:
-        session = self._runtime[0]
-        known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+    @cached_property
+    def _can_pad(self) -> bool:
+        """Whether the model ignores padding, too. A pooled output may not."""
+        return self._can_batch and self._same_alone(self._samples)
+
+    @cached_property
+    def _samples(self) -> Tokens:
+        texts = ["1 2", "no one is in it", "what will we do", "a dog and a cat and a cow"]
+        return sorted((encoding.ids for encoding in self._runtime[1].encode_batch(texts)), key=len)
+
+    def _same_alone(self, texts: Tokens) -> bool:
+        alone = np.concatenate([self._run([text]) for text in texts])
+        return bool(np.allclose(self._run(texts), alone, rtol=0, atol=1e-5 * np.abs(alone).max()))
+
+    def _run(self, texts: Tokens) -> Any:
+        """The pooled vectors of texts that are sorted by length."""
+        session, lengths = self._runtime[0], [len(text) for text in texts]
+        ids = np.array([text + [0] * (lengths[-1] - len(text)) for text in texts], np.int64)
+        mask = (np.arange(lengths[-1]) < np.array(lengths)[:, np.newaxis]).astype(np.int64)
+        known = {"input_ids": ids, "attention_mask": mask, "token_type_ids": ids * 0}
         wanted = [given.name for given in session.get_inputs()]
         if unknown := set(wanted) - known.keys():
             raise FeatureStoreError(
@@ -132,7 +167,12 @@ class Encoder:
         output = session.run(outputs, {name: known[name] for name in wanted})[0]
         if output.ndim == 2:
             return output
-        return np.hstack([_POOLINGS[mode](output) for mode in self.pooling.split("+")])
+        parts = []
+        for length in dict.fromkeys(lengths):
+            start = lengths.index(length)
+            own = output[start : start + lengths.count(length), :length]
+            parts.append(np.hstack([_POOLINGS[mode](own) for mode in self.pooling.split("+")]))
+        return np.concatenate(parts)
 
 
 def open_encoder(name: str, pooling: str | None = None) -> Encoder:
@@ -140,18 +180,18 @@ def open_encoder(name: str, pooling: str | None = None) -> Encoder:
 
     It stays in memory while its files stay the same.
     """
-    name = str(Path(name).resolve()) if Path(name).is_dir() else name
-    files = _require(name, _MODEL_FILES), _require(name, ("tokenizer.json",))
     pooling = pooling or ("mean" if name == DEFAULT_ENCODER else None)
-    watched = [*files, Path(name) / _POOLING_FILE]
+    if not os.path.isdir(name):  # A file in the hub's cache never changes.
+        return _cached_encoder(name, pooling, ())
+    folder = Path(name).resolve()
+    watched = (folder / file for file in (*_MODEL_FILES, _TOKENIZER_FILE, _POOLING_FILE))
     modified = tuple(file.stat().st_mtime_ns for file in watched if file.exists())
-    return _cached_encoder(name, files, pooling, modified)
+    return _cached_encoder(str(folder), pooling, modified)
 
 
 @lru_cache(maxsize=2)
-def _cached_encoder(
-    name: str, files: tuple[Path, Path], pooling: str | None, modified: tuple[int, ...]
-) -> Encoder:
+def _cached_encoder(name: str, pooling: str | None, modified: tuple[int, ...]) -> Encoder:
+    files = _require(name, _MODEL_FILES), _require(name, (_TOKENIZER_FILE,))
     return Encoder(name, files, pooling)
 
 
@@ -165,12 +205,33 @@ class Vectors:
 
     def of(self, texts: Sequence[str]) -> Matrix:
         """One row for each text. This writes nothing."""
+        if missing := self._look_up(texts):
+            self._encode(missing)
+        return np.array([self._known[text] for text in texts], np.float32)
+
+    @contextmanager
+    def preparing(self, texts: Sequence[str]) -> Iterator[None]:
+        """Encode texts in another thread, while the block waits for the server."""
+        missing = sorted(self._look_up(texts), key=len)
+        thread = ThreadPoolExecutor(1)
+        try:
+            starts = range(0, len(missing), _TEXTS_PER_TASK)
+            tasks = [thread.submit(self._encode, missing[i : i + _TEXTS_PER_TASK]) for i in starts]
+            yield
+            for task in tasks:
+                task.result()
+        finally:
+            thread.shutdown(cancel_futures=True)
+
+    def _look_up(self, texts: Sequence[str]) -> list[str]:
+        """Fetch the stored vectors. Returns the texts that have none."""
         if wanted := [text for text in dict.fromkeys(texts) if text not in self._known]:
             self._known |= self._stored(wanted)
-            if missing := [text for text in wanted if text not in self._known]:
-                self._known |= zip(missing, self.encoder.encode(missing), strict=True)
-                self._new += missing
-        return np.array([self._known[text] for text in texts], np.float32)
+        return [text for text in wanted if text not in self._known]
+
+    def _encode(self, texts: list[str]) -> None:
+        self._known |= zip(texts, self.encoder.encode(texts), strict=True)
+        self._new += texts
 
     def keep(self, connection: Connection) -> None:
         """Store the vectors that had to be computed."""
@@ -187,13 +248,19 @@ class Vectors:
         self._new = []
 
     def _stored(self, texts: list[str]) -> dict[str, Matrix]:
-        rows = driver(self._connection).execute(
-            "SELECT phrase, array_send(vector) FROM store.embeddings "
-            "WHERE encoder = %s AND phrase = ANY(%s)",
-            (self.encoder.key, texts),
-            prepare=False,
-            binary=True,
-        )
+        # The subquery hides the texts from the planner, so that it keeps its plan.
+        query = """
+            SELECT wanted.phrase, array_send(found.vector)
+            FROM unnest((SELECT %b::text[])) AS wanted (phrase)
+            CROSS JOIN LATERAL (
+                SELECT e.vector FROM store.embeddings AS e
+                WHERE e.encoder = %s AND e.phrase = wanted.phrase LIMIT 1
+            ) AS found
+        """
+        # A kept plan may date from when the table was small, so many texts get a fresh one.
+        prepare = None if len(texts) <= _FEW_TEXTS else False
+        cursor = driver(self._connection).cursor(binary=True)
+        rows = cursor.execute(query, (texts, self.encoder.key), prepare=prepare)
         return {text: decode_arrays([sent], np.float32) for text, sent in rows}
 
 

@@ -1,7 +1,9 @@
 """What a model reads, and how that is computed for any pairs."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,17 +13,19 @@ from sqlalchemy import Connection
 
 from featurestore.classifier.estimators.examples import Array, Examples
 from featurestore.classifier.estimators.mirror import swapped
-from featurestore.classifier.senses import sense_vectors
+from featurestore.classifier.inference.senses import sense_vectors
 from featurestore.db.consistent_reads import ConsistentRead
-from featurestore.db.schema.catalog import sparse_owners
+from featurestore.db.schema.catalog import builtin_groups, sparse_owners
 from featurestore.errors import FeatureStoreError
 from featurestore.features import retrieval
 from featurestore.features.groups.embeddings import Vectors, similarities
 from featurestore.features.groups.registry import PythonGroup
-from featurestore.features.pair_input import as_pair_table
+from featurestore.features.query import PAIR
 from featurestore.features.selection import Selection, choose
 from featurestore.text import normalize
-from featurestore.training.matrix import to_csr
+from featurestore.training.matrix import MatrixLayout
+
+_PAIR_SCHEMA = pa.schema([(name, pa.string()) for name in PAIR])
 
 
 def sparse_owner(name: str) -> str:
@@ -43,7 +47,7 @@ class Inputs:
     sides: bool
     symmetric: bool = False
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return [column for columns in self.groups.values() for column in columns]
 
@@ -62,17 +66,23 @@ class Inputs:
         self, connection: Connection, python_groups: Mapping[str, PythonGroup], names: Sequence[str]
     ) -> Selection:
         """The current definitions of the model's columns in the named groups."""
+        key = tuple(names)
+        if key in self._builtin_selections:
+            return self._builtin_selections[key]
         whole = choose(connection, python_groups, names, None, self.min_context_count)
         defined = {column.name: column for column in whole.columns}
         wanted = [column for name in names for column in self.groups[name]]
         if lost := [column for column in wanted if column not in defined]:
             raise FeatureStoreError(f"The feature {lost[0]} no longer exists. Train a new model.")
         owners = set(map(sparse_owner, self.vocabulary))
-        return replace(
+        selection = replace(
             whole,
             columns=tuple(defined[column] for column in wanted),
             sparse=tuple(name for name in whole.sparse if name in owners),
         )
+        if builtin_groups().keys() >= set(names):
+            self._builtin_selections[key] = selection
+        return selection
 
     def examples(
         self,
@@ -82,46 +92,42 @@ class Inputs:
         vectors: Vectors | None,
     ) -> Examples:
         """`rows` holds the pairs. Groups whose columns it lacks are computed."""
-        if self.symmetric and self.columns[0] not in rows.column_names:
-            xs, ys = _normal_sides(rows)
-            # Ties and rounding could differ between the two orders, so one order serves both.
-            rows = as_pair_table([sorted(pair) for pair in zip(xs, ys, strict=True)])
-            ordered = self._examples(read, python_groups, rows, vectors)
-            return swapped(ordered, np.array([x > y for x, y in zip(xs, ys, strict=True)]))
-        return self._examples(read, python_groups, rows, vectors)
+        xs, ys = ([normalize(text) for text in rows[side].to_pylist()] for side in "xy")
+        if not self.symmetric or self.columns[0] in rows.column_names:
+            return self._examples(read, python_groups, rows, xs, ys, vectors)
+        # Ties and rounding could differ between the two orders, so one order serves both.
+        firsts, seconds = list(map(min, xs, ys)), list(map(max, xs, ys))
+        untagged = pa.nulls(len(rows), pa.string())
+        rows = pa.table([firsts, seconds, untagged, untagged], schema=_PAIR_SCHEMA)
+        ordered = self._examples(read, python_groups, rows, firsts, seconds, vectors)
+        return swapped(ordered, np.array([x > y for x, y in zip(xs, ys, strict=True)]))
 
     def _examples(
         self,
         read: ConsistentRead,
         python_groups: Mapping[str, PythonGroup],
         rows: pa.Table,
+        xs: list[str],
+        ys: list[str],
         vectors: Vectors | None,
     ) -> Examples:
-        xs, ys = _normal_sides(rows)
         words = [word for side in (*xs, *ys) for word in side.split()] if vectors else []
         phrases = list(dict.fromkeys([*xs, *ys, *words]))
-        places = {phrase: place for place, phrase in enumerate(phrases)}
-        values: dict[str, Any] = dict(zip(rows.column_names, rows.columns, strict=True))
+        senses = nothing = np.empty((len(phrases), 0), np.float32)
+        with vectors.preparing(phrases) if vectors else nullcontext():
+            dense, matrix = self._features(read, python_groups, rows, bool(vectors))
+            if self.sides and not self.symmetric and "taxonomy" in self.groups:
+                senses = sense_vectors(read.connection, phrases)
         if vectors:
-            values |= similarities(vectors, xs, ys)
-        if absent := [name for name, columns in self.groups.items() if columns[0] not in values]:
-            selection = self.selection(read.connection, python_groups, absent)
-            computed = retrieval.compute(read, selection, rows)
-            values |= zip(computed.column_names, computed.columns, strict=True)
-        dense = np.empty((len(rows), len(self.columns)))
-        for place, column in enumerate(self.columns):
-            dense[:, place] = np.asarray(values[column])
+            for column, values in similarities(vectors, xs, ys).items():
+                if column in self._places:
+                    dense[:, self._places[column]] = values
         if np.isinf(dense).any():
             row, place = np.argwhere(np.isinf(dense))[0]
             raise FeatureStoreError(
                 f"{self.columns[place]} is infinite for {(xs[row], ys[row])}. Make it NULL there."
             )
-        matrix = sparse.csr_array((len(rows), 0))
-        if self.vocabulary:
-            lists = pa.table({field.name: values[field.name] for field in retrieval.SPARSE_FIELDS})
-            matrix = sparse.csr_array(to_csr(lists, [], self.vocabulary))
-        nothing = np.empty((len(phrases), 0), np.float32)
-        has_senses = self.sides and not self.symmetric and "taxonomy" in self.groups
+        places = {phrase: place for place, phrase in enumerate(phrases)}
         return Examples(
             x=np.array([places[x] for x in xs]),
             y=np.array([places[y] for y in ys]),
@@ -129,9 +135,51 @@ class Inputs:
             sparse=matrix,
             phrases=phrases,
             embeddings=vectors.of(phrases) if vectors and self.sides else nothing,
-            senses=sense_vectors(read.connection, phrases) if has_senses else nothing,
+            senses=senses,
             columns=tuple(self.columns),
         )
+
+    def _features(
+        self,
+        read: ConsistentRead,
+        python_groups: Mapping[str, PythonGroup],
+        rows: pa.Table,
+        has_vectors: bool,
+    ) -> tuple[Array, Any]:
+        """The dense and the sparse matrix. With vectors, the embedding group is left unfilled."""
+        dense = np.empty((len(rows), len(self.columns)))
+        given, absent = set(rows.column_names), []
+        for name, columns in self.groups.items():
+            if name == "embedding" and has_vectors:
+                continue
+            if columns[0] in given:
+                dense[:, self._spots(columns)] = retrieval.as_matrix(rows, columns)
+            else:
+                absent.append(name)
+        if absent:
+            selection = self.selection(read.connection, python_groups, absent)
+            computed, lists = retrieval.compute_matrix(read, selection, rows)
+            dense[:, self._spots(selection.column_names)] = computed
+            rows = lists if selection.sparse else rows
+        if not self.vocabulary:
+            return dense, sparse.csr_array((len(dense), 0))
+        return dense, sparse.csr_array(self._sparse_layout.sparse_part(rows))
+
+    def _spots(self, columns: Sequence[str]) -> list[int]:
+        return [self._places[column] for column in columns]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {column: place for place, column in enumerate(self.columns)}
+
+    @cached_property
+    def _sparse_layout(self) -> MatrixLayout:
+        return MatrixLayout([], self.vocabulary)
+
+    @cached_property
+    def _builtin_selections(self) -> dict[tuple[str, ...], Selection]:
+        """Those made so far. Unlike users' groups, built-in ones cannot change in this process."""
+        return {}
 
     def dropped(self, examples: Examples, group: str) -> Examples:
         """The examples as `self.without(group)` would give them."""
@@ -162,10 +210,6 @@ class Inputs:
     def _masks(self, group: str) -> tuple[Array, Array]:
         owned = np.array([sparse_owner(name) == group for name in self.vocabulary], bool)
         return np.isin(self.columns, self.groups[group]), owned
-
-
-def _normal_sides(rows: pa.Table) -> list[list[str]]:
-    return [[normalize(text) for text in rows[side].to_pylist()] for side in "xy"]
 
 
 def _side_fields(group: str) -> list[str]:

@@ -7,12 +7,14 @@ from sqlalchemy import Connection
 
 from featurestore.classifier.estimators.examples import Array, unit_rows
 from featurestore.db.driver import driver
+from featurestore.features.serving import FEW
 from featurestore.readers.wordnet import LEXNAMES
 
 LEXNAME_COUNT = len(LEXNAMES)
 _BUCKET_BITS = 8
 
-# A phrase that WordNet lacks is represented by its last content word.
+# A phrase that WordNet lacks is represented by its last content word. The subquery hides the
+# phrases from the planner, so that it keeps its plan.
 _QUERY = """
 SELECT p.place - 1, t.ancestor_ids, t.ancestor_places, ARRAY(
     SELECT (
@@ -20,7 +22,7 @@ SELECT p.place - 1, t.ancestor_ids, t.ancestor_places, ARRAY(
     )
     FROM unnest(e.synset_ids) AS own (id)
 )
-FROM unnest(%s::text[]) WITH ORDINALITY AS p (phrase, place)
+FROM unnest((SELECT %b::text[])) WITH ORDINALITY AS p (phrase, place)
 CROSS JOIN LATERAL (
     SELECT CASE
         WHEN EXISTS (SELECT FROM engine.wordnet_entry(p.phrase)) THEN p.phrase
@@ -38,7 +40,8 @@ def sense_vectors(connection: Connection, phrases: Sequence[str]) -> Array:
     files = np.zeros((len(phrases), LEXNAME_COUNT), np.float32)
     ancestors = np.zeros((len(phrases), 1 << _BUCKET_BITS), np.float32)
     columns = {name: column for column, name in enumerate(LEXNAMES)}
-    found = driver(connection).execute(_QUERY, (list(phrases),), prepare=False, binary=True)
+    prepare = None if len(phrases) <= FEW else False
+    found = driver(connection).execute(_QUERY, (list(phrases),), prepare=prepare, binary=True)
     for row, ids, places, lexnames in found:
         seen: dict[str, int] = {}
         for name in lexnames:

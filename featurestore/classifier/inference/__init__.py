@@ -1,0 +1,1 @@
+"""From pairs to predictions: a model's inputs, its outputs, and batches of them."""

@@ -1,0 +1,85 @@
+"""A stored model's outputs for pairs."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from featurestore.classifier import predictions
+from featurestore.classifier.estimators.examples import Examples
+from featurestore.classifier.evaluation import normal_pairs
+from featurestore.classifier.inference.overrides import overridden
+from featurestore.classifier.storage import Fitted
+from featurestore.db.consistent_reads import ConsistentRead
+from featurestore.db.database import Database
+from featurestore.errors import FeatureStoreError
+from featurestore.features.groups.embeddings import Vectors, open_encoder
+from featurestore.features.groups.registry import PythonGroup
+from featurestore.features.query import check_lengths
+from featurestore.features.selection import Selection
+from featurestore.training.inputs import GivenPairs
+
+_PAIRS_AT_ONCE = 16_384
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """It holds no connection, so it can be sent to a worker."""
+
+    full_name: str
+    labels: list[str]
+    fitted: Fitted
+    # As `Encoder.description` gives it.
+    encoder: Mapping[str, str] | None
+    python_groups: Mapping[str, PythonGroup]
+
+    @property
+    def obeys_statements(self) -> bool:
+        """Whether reviewers and thesauri overrule it."""
+        return self.fitted.estimator.is_symmetric
+
+    def selection(self, read: ConsistentRead) -> Selection:
+        inputs = self.fitted.inputs
+        return inputs.selection(read.connection, self.python_groups, [*inputs.groups])
+
+    def examples(self, read: ConsistentRead, pairs: pa.Table) -> Examples:
+        vectors = None
+        if recorded := self.encoder:
+            vectors = Vectors(open_encoder(recorded["name"], recorded["pooling"]), read.connection)
+            if vectors.encoder.checksum != recorded["checksum"]:
+                raise FeatureStoreError(
+                    f"The files of the encoder {recorded['name']} are not those that "
+                    f"{self.full_name} was trained with. Train a new model."
+                )
+        return self.fitted.inputs.examples(read, self.python_groups, pairs, vectors)
+
+    def with_errors(self, read: ConsistentRead, pairs: Any) -> pa.Table:
+        """The pairs, with an `error` column for the rows that this model cannot take."""
+        selection = self.selection(read)
+        return predictions.with_errors(
+            pairs, lambda table: check_lengths(table, selection, lambda row: "")
+        )
+
+    def rows(
+        self, read: ConsistentRead, given: GivenPairs, stating: Database | None
+    ) -> Iterator[pa.Table]:
+        """At least one table, in the columns of store.predictions. Rows with an `error` get NULLs.
+
+        Statements are read from `stating`, whatever sources the model was trained on.
+        """
+        has_errors = "error" in given.table.column_names
+        if not has_errors:
+            check_lengths(given.table, self.selection(read), given.place)
+        for start in range(0, max(len(given.table), 1), _PAIRS_AT_ONCE):
+            good = pairs = given.table.slice(start, _PAIRS_AT_ONCE)
+            if has_errors:
+                good = pairs.filter(pairs["error"].is_null()).drop_columns("error")
+            outputs, authors = np.empty((0, len(self.labels) or 1)), None
+            if len(good):
+                outputs = self.fitted.estimator.predict(self.examples(read, good))
+            if stating and self.obeys_statements:
+                outputs, authors = overridden(stating, normal_pairs(good), outputs)
+            rows = predictions.as_rows(good, self.labels, outputs, authors)
+            yield predictions.with_bad_rows(rows, pairs) if has_errors else rows
