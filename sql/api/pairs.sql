@@ -15,8 +15,10 @@ END;
 CREATE OR REPLACE FUNCTION engine.pair_inlined(x text, y text, tags_x text, tags_y text)
 RETURNS TABLE ({{ generate.declare() }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    {{ generate.without_jit() }}
-    SELECT * FROM engine.pair_groups(x, y, tags_x, tags_y)
+    SELECT * FROM (
+        {{ generate.without_jit() }}
+        SELECT * FROM (SELECT * FROM engine.pair_groups(x, y, tags_x, tags_y) LIMIT ALL) AS g
+    ) AS pair
     LIMIT 1;
 END;
 
@@ -37,14 +39,17 @@ CREATE OR REPLACE FUNCTION features.pair(
 )
 RETURNS TABLE ({{ generate.declare() }}) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    (
-        SELECT *
-        FROM (SELECT * FROM engine.pair_inlined(x, y, tags_x, tags_y) LIMIT ALL) AS inlined
-        WHERE engine.varies(x, y, tags_x, tags_y)
-        LIMIT ALL
-    )
-    UNION ALL
-    (SELECT * FROM engine.pair_cached(x, y, tags_x, tags_y) LIMIT ALL)
+    -- A LIMIT on the union itself would keep the planner from dropping unused columns.
+    SELECT * FROM (
+        (
+            SELECT *
+            FROM (SELECT * FROM engine.pair_inlined(x, y, tags_x, tags_y) LIMIT ALL) AS inlined
+            WHERE engine.varies(x, y, tags_x, tags_y)
+            LIMIT ALL
+        )
+        UNION ALL
+        (SELECT * FROM engine.pair_cached(x, y, tags_x, tags_y) LIMIT ALL)
+    ) AS pair
     LIMIT 1;
 END;
 COMMENT ON FUNCTION features.pair(text, text, text, text) IS

@@ -16,15 +16,14 @@ BEGIN
     FOREACH group_name IN ARRAY chosen LOOP
         -- Only a batch takes another cut-off for contexts.
         IF group_name = 'distributional' AND min_count <> {{ generate.min_context_count }} THEN
-            SELECT ARRAY[{{ generate.select("distributional") }}]::double precision[] INTO own
+            SELECT {{ generate.as_array("distributional") }} INTO own
             FROM engine.batch(
                 ARRAY[x], ARRAY[y], NULL, NULL, '{distributional}', '{}', min_count
             ) AS distributional;
         {% for group in generate.sql_groups() %}
         ELSIF group_name = '{{ group }}' THEN
-            SELECT ARRAY[{{ generate.select(group) }}]::double precision[] INTO own
-            FROM (SELECT) AS one_row
-            LEFT JOIN features.{{ group }}(x, y, tags_x, tags_y) AS {{ group }} ON TRUE;
+            SELECT {{ generate.as_array(group) }} INTO own
+            FROM features.{{ group }}(x, y, tags_x, tags_y) AS {{ group }};
         {% endfor %}
         ELSE
             RAISE 'There is no built-in SQL group named %.', group_name;

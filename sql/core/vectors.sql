@@ -340,3 +340,22 @@ BEGIN ATOMIC
     WHERE least(found.count, found.long_counts[found.place]) > 0
     LIMIT ALL;
 END;
+
+-- Always one row: the number of shared contexts, and sums over them, which are NULL without any.
+CREATE OR REPLACE FUNCTION engine.shared_sums(
+    {{ generate.declare_vector("x_") }}, {{ generate.declare_vector("y_") }}
+)
+RETURNS TABLE (
+    shared integer, x_sum double precision, y_sum double precision,
+    product double precision, smaller double precision
+)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT
+        count(*)::integer AS shared,
+        sum(c.x_count) AS x_sum,
+        sum(c.y_count) AS y_sum,
+        sum(c.x_count * c.y_count) AS product,
+        sum(least(c.x_count, c.y_count)) AS smaller
+    FROM engine.shared_contexts({{ generate.vectors("x_", "y_") }}) AS c;
+END;

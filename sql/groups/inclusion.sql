@@ -46,10 +46,14 @@ BEGIN ATOMIC
     WITH phrases AS MATERIALIZED (
         SELECT
             listed.given,
-            engine.stand_in(engine.phrase(listed.given)) AS stand_in,
-            engine.rarest_word(engine.phrase(listed.given)) AS word
+            engine.stand_in(normal.phrase) AS stand_in,
+            CASE
+                WHEN strpos(normal.phrase, ' ') = 0 THEN normal.phrase
+                ELSE engine.rarest_word(normal.phrase)
+            END AS word
         FROM (SELECT DISTINCT unnest(xs || ys) AS given) AS listed
-        WHERE EXISTS (SELECT 1 FROM engine.corpora())
+        CROSS JOIN LATERAL (SELECT engine.phrase(listed.given) AS phrase LIMIT ALL) AS normal
+        WHERE {{ generate.has_source("corpus") }}
     ),
 
     everything AS MATERIALIZED (SELECT engine.grand_total() AS total),
@@ -104,8 +108,15 @@ BEGIN ATOMIC
         INNER JOIN sides AS a ON g.x = a.given
         INNER JOIN sides AS b ON g.y = b.given
         CROSS JOIN engine.distributional({{ generate.vectors("b.", "a.") }}) AS back
-        CROSS JOIN engine.distributional({{ generate.vectors("a.ppmi_", "b.ppmi_") }}) AS ppmi
-        CROSS JOIN engine.distributional({{ generate.vectors("b.ppmi_", "a.ppmi_") }}) AS ppmi_back
+        CROSS JOIN engine.shared_sums({{ generate.vectors("a.ppmi_", "b.ppmi_") }}) AS s
+        CROSS JOIN engine.vector_measures(
+            a.ppmi_size, a.ppmi_total, a.ppmi_squares, b.ppmi_size, b.ppmi_total, b.ppmi_squares,
+            s.shared, s.x_sum, s.y_sum, s.product, s.smaller
+        ) AS ppmi
+        CROSS JOIN engine.vector_measures(
+            b.ppmi_size, b.ppmi_total, b.ppmi_squares, a.ppmi_size, a.ppmi_total, a.ppmi_squares,
+            s.shared, s.y_sum, s.x_sum, s.product, s.smaller
+        ) AS ppmi_back
     ) AS inclusion;
 END;
 

@@ -56,7 +56,7 @@ BEGIN ATOMIC
                 FROM
                     engine.common_hypernyms(a.ancestor_ids, b.ancestor_ids, a.places, b.places) AS c
             ) AS common
-        WHERE EXISTS (SELECT 1 FROM engine.wordnet_source())
+        WHERE {{ generate.has_source("wordnet") }}
         LIMIT ALL
     ) AS taxonomy ON p.complete;
 END;

@@ -136,8 +136,7 @@ BEGIN ATOMIC
             FROM engine.wordnet_meetings(x_keys, y_keys) AS met
             LIMIT ALL
         ) AS held
-    ) AS wordnet
-    LIMIT ALL;
+    ) AS wordnet;
 END;
 
 CREATE OR REPLACE FUNCTION features.wordnet(

@@ -9,6 +9,7 @@ from featurestore.models.wordnet import WORDNET_RELATIONS
 from featurestore.text import MIN_CONTEXT_COUNT
 
 __all__ = [
+    "as_array",
     "cell_notes",
     "columns",
     "comment_on_columns",
@@ -80,6 +81,13 @@ def select(*groups: str) -> str:
     return ", ".join(
         f"{name}.{column.name}" for name in groups or thesis() for column in columns(name)
     )
+
+
+def as_array(group: str) -> str:
+    """A group's columns as one array, which converts to double precision[] without loss."""
+    # Converting a whole array is quicker to set up than a cast for each column.
+    is_uniform = len({column.type for column in columns(group)}) == 1
+    return f"ARRAY[{select(group)}]" + ("" if is_uniform else "::double precision[]")
 
 
 def declare_vector(prefix: str = "") -> str:
