@@ -11,16 +11,17 @@ from weakref import WeakSet
 import psycopg
 from psycopg import sql
 from sqlalchemy import URL, Connection, Engine, create_engine, event, text
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError
 
-from featurestore.db.driver import driver
-from featurestore.db.failures import cannot_connect, explain
+from featurestore.db.driver import Driver, driver
+from featurestore.db.failures import connecting, explained
+from featurestore.db.pings import ConnectionLost, ping_on_checkout, unpinged_session
 from featurestore.db.poolers import is_pooled, set_up_session
 from featurestore.db.schema.state import current_state, installed_state
 from featurestore.db.server.embedded import EmbeddedServer
 from featurestore.db.urls import given_url, url_text
 from featurestore.db.waits import Work, reporting_waits
-from featurestore.errors import FeatureStoreError, excerpt
+from featurestore.errors import FeatureStoreError
 from featurestore.installation import known_revisions
 
 if TYPE_CHECKING:
@@ -92,22 +93,13 @@ class Database:
     @contextmanager
     def _connect(self, engine: Engine) -> Iterator[Connection]:
         with reporting_waits(Work()) as work:
-            try:
+            with connecting(engine.url):
                 connection = engine.connect()
-            except (DBAPIError, psycopg.Error) as error:
-                raise cannot_connect(error, engine.url) from None
-            try:
-                with connection, _closing_on_interrupt(connection):
-                    if self._borrowed:
-                        _adapt(connection)
-                    work.session, work.pooled = driver(connection), is_pooled(connection)
-                    yield connection
-            except (DBAPIError, psycopg.Error) as error:
-                raise explain(error) from error
-            except UnicodeEncodeError as error:
-                raise FeatureStoreError(
-                    f"{excerpt(error.object)} is not valid Unicode text."
-                ) from error
+            with explained(), connection, _closing_on_interrupt(connection):
+                if self._borrowed:
+                    _adapt(connection)
+                work.session, work.pooled = driver(connection), is_pooled(connection)
+                yield connection
 
     @contextmanager
     def begin(self, *, repeatable: bool = False) -> Iterator[Connection]:
@@ -136,17 +128,26 @@ class Database:
     def fetch(
         self, query: str, parameters: Sequence[Any] = (), *, binary: bool = False
     ) -> list[tuple[Any, ...]]:
-        """The rows of one query, in one round trip, with or without settings."""
+        """The rows of one query that only reads, in one round trip, with or without settings."""
+        if not self._borrowed:
+            # Such a query can be sent again, which is quicker than always pinging first.
+            with suppress(ConnectionLost), unpinged_session(self._plain_engine) as session:
+                return self._fetch(session, query, parameters, binary)
         with self._connect(self._plain_engine) as connection:
             session = driver(connection.execution_options(isolation_level="AUTOCOMMIT"))
-            if not self.settings:
-                return session.execute(query, parameters, binary=binary).fetchall()
-            # A pipeline's statements are sent together, and run as one transaction.
-            with session.pipeline():
-                for setting in self.settings.items():
-                    session.execute("SELECT set_config(%s, %s, true)", setting)
-                cursor = session.execute(query, parameters, binary=binary)
-            return cursor.fetchall()
+            return self._fetch(session, query, parameters, binary)
+
+    def _fetch(
+        self, session: Driver, query: str, parameters: Sequence[Any], binary: bool
+    ) -> list[tuple[Any, ...]]:
+        if not self.settings:
+            return session.execute(query, parameters, binary=binary).fetchall()
+        # A pipeline's statements are sent together, and run as one transaction.
+        with session.pipeline():
+            for setting in self.settings.items():
+                session.execute("SELECT set_config(%s, %s, true)", setting)
+            cursor = session.execute(query, parameters, binary=binary)
+        return cursor.fetchall()
 
     @contextmanager
     def session(self) -> Iterator["Session"]:
@@ -200,7 +201,6 @@ def _create_engine(url: URL) -> Engine:
         engine = create_engine(
             url.set(drivername="postgresql+psycopg"),
             connect_args={**options, "client_encoding": "UTF8"},
-            pool_pre_ping=True,
             # A session keeps its plans, so threads reuse sessions, and the warmest first.
             pool_size=32,
             pool_use_lifo=True,
@@ -211,6 +211,7 @@ def _create_engine(url: URL) -> Engine:
     event.listen(
         engine, "connect", lambda session, record: set_up_session(session, record.info, ours=True)
     )
+    ping_on_checkout(engine)
     return engine
 
 

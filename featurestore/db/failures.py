@@ -1,11 +1,20 @@
 """What the server or libpq reported, as one message with the cause and the next step."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import psycopg
 from sqlalchemy import URL
 from sqlalchemy.exc import DBAPIError
 
 from featurestore.db.urls import url_text
-from featurestore.errors import FeatureStoreError, NotAllowedError, TimeLimitError, UnavailableError
+from featurestore.errors import (
+    FeatureStoreError,
+    NotAllowedError,
+    TimeLimitError,
+    UnavailableError,
+    excerpt,
+)
 
 # A connection may be lost just after its commit.
 _LOST = "The work was done whole or not at all. Check that the server is running, and try again."
@@ -55,6 +64,26 @@ _ERROR_CLASSES = {
     **dict.fromkeys(("25006", "42501"), NotAllowedError),
     "57014": TimeLimitError,
 }
+
+
+@contextmanager
+def connecting(url: URL) -> Iterator[None]:
+    """Turn a failure to connect into a FeatureStoreError."""
+    try:
+        yield
+    except (DBAPIError, psycopg.Error) as error:
+        raise cannot_connect(error, url) from None
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn a statement's failure into a FeatureStoreError."""
+    try:
+        yield
+    except (DBAPIError, psycopg.Error) as error:
+        raise explain(error) from error
+    except UnicodeEncodeError as error:
+        raise FeatureStoreError(f"{excerpt(error.object)} is not valid Unicode text.") from error
 
 
 def cannot_connect(error: DBAPIError | psycopg.Error, url: URL) -> FeatureStoreError:

@@ -5,7 +5,7 @@ outlasts the transaction (SET, a prepared statement, a session lock) would pass 
 """
 
 import psycopg
-from sqlalchemy import Connection
+from sqlalchemy import Connection, PoolProxiedConnection
 
 from featurestore.db.driver import Driver, driver
 
@@ -36,7 +36,7 @@ def set_up_session(session: Driver, info: dict[str, bool], *, ours: bool) -> Non
     session.autocommit = autocommit
 
 
-def is_pooled(connection: Connection) -> bool:
+def is_pooled(connection: Connection | PoolProxiedConnection) -> bool:
     """Whether any pooler or proxy stands between this connection and the server."""
     return bool(connection.info[_POOLED])
 

@@ -61,7 +61,8 @@ def dense_rows(
         [rows] = store.fetch(query, texts, binary=True)
     else:
         [rows] = driver(store).execute(query, texts, binary=True)
-    return [[row[place] for place in selection.places] for row in rows]
+    places = selection.places
+    return [[row[place] for place in places] for row in rows]
 
 
 def sparse_rows(

@@ -2,7 +2,6 @@
 
 import threading
 from functools import lru_cache, partial
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -30,8 +29,9 @@ def small_frame(
     values = np.array(rows, np.float64)
     template, arrays = _template(columns, len(rows), np.isnan(values).any(axis=0).tobytes())
     with _one_at_a_time:
-        for array, places in arrays:
-            array[:] = values[:, places]
+        for number, row in enumerate(values.tolist()):
+            for array, value in zip(arrays, row, strict=True):
+                array[number] = value
         frame = template.copy()
     for place, texts in enumerate(zip(*pairs, strict=True)):
         if any(text is not None for text in texts):
@@ -44,17 +44,15 @@ def small_frame(
 @lru_cache(maxsize=256)
 def _template(
     columns: tuple[Column, ...], row_count: int, have_nulls: bytes
-) -> tuple[pd.DataFrame, list[tuple[Any, slice]]]:
-    """A frame, and the arrays whose memory it shares: one for each run of features of one dtype."""
-    arrays, start = [], 0
-    for dtype, run in groupby(map(_dtype, columns, have_nulls)):
-        width = len(list(run))
-        arrays.append((np.zeros((row_count, width), dtype), slice(start, start + width)))
-        start += width
-    texts = pd.DataFrame({name: [None] * row_count for name in PAIR}, dtype=_TEXT)
-    frame = pd.concat([texts, *(pd.DataFrame(array, copy=False) for array, _ in arrays)], axis=1)
-    frame.columns = pd.Index([*PAIR, *(column.name for column in columns)])
-    return frame, arrays
+) -> tuple[pd.DataFrame, list[Any]]:
+    """A frame, and for each feature a NumPy array that shares the column's memory."""
+    texts = {name: pd.array([None] * row_count, _TEXT) for name in PAIR}
+    features = {
+        column.name: np.zeros(row_count, _dtype(column, has_null))
+        for column, has_null in zip(columns, have_nulls, strict=True)
+    }
+    frame = pd.DataFrame(texts | features)
+    return frame, [np.asarray(frame[name].array) for name in features]
 
 
 def _dtype(column: Column, has_null: int) -> Any:

@@ -244,7 +244,15 @@ BEGIN ATOMIC
         coalesce(v.size, cardinality(v.keys), 0) AS size,
         coalesce(v.total, 0) AS total,
         coalesce(v.squares, 0) AS squares
-    FROM (SELECT (SELECT engine.vector_state()) AS id LIMIT ALL) AS state
+    FROM (
+        -- NULL unless the vector is stored.
+        SELECT
+            CASE
+                WHEN min_count = {{ cut_off }} AND engine.is_one_token(stand_in)
+                    THEN (SELECT engine.vector_state())
+            END AS id
+        LIMIT ALL
+    ) AS state
     LEFT JOIN LATERAL (
         SELECT
             stored.keys,
@@ -256,13 +264,12 @@ BEGIN ATOMIC
             stored.squares
         FROM store.context_vectors AS stored
         WHERE
-            engine.is_one_token(stand_in) AND min_count = {{ cut_off }}
-            AND stored.word_id = (SELECT w.id FROM store.words AS w WHERE w.word = stand_in)
+            stored.word_id = (SELECT w.id FROM store.words AS w WHERE w.word = stand_in)
             AND stored.until > state.id AND stored.since <= state.id
         UNION ALL
         SELECT summed.*
         FROM engine.summed_vector(stand_in, min_count) AS summed
-        WHERE NOT engine.is_one_token(stand_in) OR min_count <> {{ cut_off }} OR state.id IS NULL
+        WHERE state.id IS NULL
         LIMIT 1
     ) AS v ON TRUE
     LIMIT ALL;
