@@ -59,10 +59,11 @@ def features_over_http(
         together = measure(address, _CLIENTS, requests[1::2], seconds)
         return Speed(float(np.median(alone.seconds)), len(together.seconds) / seconds)
 
+    with FeatureStore(url) as store:
+        store.related("dog")  # Otherwise the service would be indexing while it is timed.
+        found = store.features(pairs[:_STORED_ROWS])
     with serve_command(url) as address:
         speeds = {"ours": speed(address, requests_for(["/v1/features"], pairs))}
-    with FeatureStore(url) as store:
-        found = store.features(pairs[:_STORED_ROWS])
     values = found.iloc[:, 4:].assign(length_x=found.x.str.len())
     for kind in online_stores():
         with feast_server(kind, url, values) as address:
@@ -106,6 +107,11 @@ def main() -> None:
         # A model's size, and so its speed, hardly depends on the number of teaching pairs.
         store.promote(store.teach(pairs=2000).full_name)
         store.teach(pairs=2000, seed=1)
+        store.related("dog")
+        if arguments.feast:
+            print_table(("features over HTTP", "median", f"a second with {_CLIENTS} clients"))
+            for name, speed in features_over_http(url, pairs).items():
+                print_row(name, duration(speed.median_seconds), f"{speed.rate:,.0f}")
         with serve_command(url) as address:
             print_table(("job", "requests", "failed", "median", "99th percentile", "a second"))
             for path, number in product(_PATHS, (1, _CLIENTS)):
@@ -113,10 +119,6 @@ def main() -> None:
                 traffic = measure(address, number, requests_for([path], pairs), seconds)
                 print_traffic(f"GET {path}, clients: {number}", traffic, seconds)
             traffic = measure_endurance(store, address, pairs, arguments)
-        if arguments.feast:
-            print_table(("features over HTTP", "median", f"a second with {_CLIENTS} clients"))
-            for name, speed in features_over_http(url, pairs).items():
-                print_row(name, duration(speed.median_seconds), f"{speed.rate:,.0f}")
     print(f"\nPredictions came from {dict(traffic.answers_by('model'))}.")
     if traffic.failures or len(traffic.answers_by("model")) != 2:
         raise SystemExit(f"Requests failed, or missed the promotion: {traffic.failures[:3]}")

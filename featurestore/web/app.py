@@ -1,6 +1,7 @@
 """The application, and the server that runs it."""
 
 import socket
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
@@ -20,6 +21,8 @@ from featurestore.web.routes import json_routes
 from featurestore.web.service import Service
 
 TIME_LIMIT = 5.0
+# Indexing a large corpus takes minutes, so after these seconds the other routes open without it.
+_WAIT_FOR_INDEX = 20
 _SHORTEST_TOKEN = 16
 _MAKE_A_TOKEN = (
     'Make one with: export FEATURESTORE_TOKEN=$(python -c "import secrets; '
@@ -102,11 +105,10 @@ def run(
 ) -> None:
     """Prepare, tell `on_ready` the address, and serve until the process is stopped."""
     service: Service = app.state.service
-    try:
-        store.related("dog")  # This indexes any new text, which a request never does.
-        service.store.answer_related(["dog"])
-    except FeatureStoreError as error:
-        notices.warning("Relatives may be incomplete. %s", error)
+    service.is_indexing = True
+    indexing = threading.Thread(target=_index_terms, args=[store, service], daemon=True)
+    indexing.start()
+    indexing.join(_WAIT_FOR_INDEX)
     try:
         service.hasty_store.answer_predictions([("dog", "animal")], service.model)
     except TimeLimitError:
@@ -117,3 +119,14 @@ def run(
     on_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
     with suppress(KeyboardInterrupt):  # Ctrl-C is how a server is meant to end.
         server_for(app).run([listener])
+
+
+def _index_terms(store: FeatureStore, service: Service) -> None:
+    """Index any new text, which a request never does, and open the indexes."""
+    try:
+        store.related("dog")
+        service.store.answer_related(["dog"])
+    except FeatureStoreError as error:
+        notices.warning("Relatives may be incomplete. %s", error)
+    finally:
+        service.is_indexing = False

@@ -66,6 +66,7 @@ def page_routes(service: Service, default_reviewer: str | None) -> APIRouter:
     @router.get("/term")
     async def term_page(term: str = "", format: Format = "html") -> Response:
         def gather() -> Parts:
+            service.require_index()
             parts = Parts(term=store.normal_form(term))
             parts.attempt("usage", lambda: store.usage(term))
             parts.attempt("related", lambda: store.answer_related([term], None, _RELATIVES))
@@ -95,6 +96,8 @@ def page_routes(service: Service, default_reviewer: str | None) -> APIRouter:
     @router.get("/review")
     async def review_page(request: Request, term: str = "", format: Format = "html") -> Response:
         def gather() -> Parts:
+            if term.strip():
+                service.require_index()
             reviewer = reviewer_of(request)
             parts = Parts(term=term.strip(), reviewer=reviewer, may_review=store.may_review())
             last = store.latest_review(reviewer)

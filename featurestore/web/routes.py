@@ -87,7 +87,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
         413: "The body is too large.",
         422: "The request is wrong, names nothing that exists, or passed the time limit.",
         429: "The service is busy. Try again.",
-        503: "The database is not available. Try again.",
+        503: "The database is not available, or terms are being indexed. Try again.",
     }.items()
 }
 
@@ -134,12 +134,14 @@ def json_routes(service: Service) -> APIRouter:
         model: Annotated[str | None, Query(description=_RANKER)] = None,
     ) -> Response:
         """A term's relatives, best first, with their evidence."""
+        service.require_index()
         arguments = [term], relation or None, top, model
         return _single(await service.relatives.run(store.answer_related, *arguments))
 
     @router.post("/v1/related", response_model=Rows)
     async def related_batch(body: RelatedRequest) -> Response:
         """Each term's relatives, best first, with their evidence."""
+        service.require_index()
         arguments = body.terms, body.relation, body.top, body.model
         lane = service.relatives if len(body.terms) <= FEW_ROWS else service.batches
         return _batch(await lane.run(store.answer_related, *arguments))

@@ -60,6 +60,13 @@ class Service:
         self.relatives, self.pages = Lane(8, patience), Lane(6, patience)
         self.batches, self.slow = Lane(4, patience), Lane(4, patience)
         self.health = Lane(1, patience)
+        self.is_indexing = False
+
+    def require_index(self) -> None:
+        """Relatives from a half-built index would lack those of the corpora."""
+        if self.is_indexing:
+            message = "The text's terms are being indexed, which can take minutes. Try again."
+            raise HTTPException(503, message, {"Retry-After": "10"})
 
     async def answer(self, lane: Lane, size: int, ask: Callable[[FeatureStore], Answer]) -> Answer:
         """A small request has a short time in its lane. If it proves slow, it moves to another."""

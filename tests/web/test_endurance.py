@@ -38,6 +38,7 @@ def test_sixteen_clients_across_a_load_and_a_promotion(served, served_url, tmp_p
     served.train("six", kind="linear", name="ready", without="lexical", ablation="none")
     paths = ["/v1/features", "/v1/predict", "/v1/related"]
     requests = requests_for(paths, zip(WORDS, WORDS[::-1], strict=True))
+    served.related("box")
     with serve_command(served_url) as address, clients(address, 16, requests) as traffic:
         wait_for_more(traffic)
         served.load_corpus(write(tmp_path, "more.conllu", corpus(1)), replace="corpus")
