@@ -65,7 +65,10 @@ class Reuse:
 
 
 def plan_reuse(connection: Connection, earlier: SetVersion | None, selection: Selection) -> Reuse:
-    """Find the groups whose sources, definitions and columns are as they were in `earlier`."""
+    """Find the built-in groups whose sources, definitions and columns are as in `earlier`.
+
+    A user's group is never copied: it may read something that the store cannot see change.
+    """
     if earlier is None:
         return Reuse()
     lineage = Lineage.of(connection, "set", earlier.id)
@@ -74,7 +77,8 @@ def plan_reuse(connection: Connection, earlier: SetVersion | None, selection: Se
     unchanged = [
         group.name
         for group in selection.groups
-        if (was := before.get(group.name))
+        if group.origin != "user"
+        and (was := before.get(group.name))
         and set(was["reads"]) == set(group.reads)
         and was["columns"] == [column.name for column in selection.columns_of(group)]
         and not (group.name == "pattern" and newer_corpus)

@@ -177,7 +177,7 @@ class TrainingSet:
     ) -> "TrainingSet":
         """The next version: the same pairs, splits and settings, on the store as it is now.
 
-        Groups whose sources and definitions have not changed are copied, unless you pass `full`.
+        Built-in groups that have not changed are copied, unless you pass `full`.
         The other keywords are those of `FeatureStore.materialize`.
         """
         pairs = pa.concat_tables(self._read(relations.LEADING, None, False)).select(PAIR_COLUMNS)
