@@ -46,17 +46,26 @@ def agreement(documents: list, stored: list) -> float:
     return sum(tuple(a) == b for a, b in zip(stored, theirs, strict=True)) / len(theirs)
 
 
+def articles(data: Path, count: int) -> list[Path]:
+    return sorted((data / "text" / "craft").iterdir())[:count]
+
+
+def load(server_url: str | None, files: list[Path]) -> tuple[list, float]:
+    """The stored tokens, and the seconds that loading took."""
+    default_model()
+    with scratch_database(server_url) as url, FeatureStore(url) as store:
+        _, seconds = timed(store.load_corpus, files)
+        return store.database.fetch(_STORED), seconds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--db", help="a server on which databases may be created")
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--files", type=int, default=40, help="how many of CRAFT's articles")
     arguments = parser.parse_args()
-    files = sorted((arguments.data / "text" / "craft").iterdir())[: arguments.files]
-    default_model()
-    with scratch_database(arguments.db) as url, FeatureStore(url) as store:
-        _, ours = timed(store.load_corpus, files)
-        stored = store.database.fetch(_STORED)
+    files = articles(arguments.data, arguments.files)
+    stored, ours = load(arguments.db, files)
     print_table(("baseline", "its tokens a second", "ours", "ratio", "tokens that agree"))
     for name, exclude in (("stock", []), ("without named entities", ["ner"])):
         documents, seconds = timed(parse_with_spacy, files, exclude)

@@ -261,7 +261,10 @@ class Vectors:
         prepare = None if len(texts) <= _FEW_TEXTS else False
         cursor = driver(self._connection).cursor(binary=True)
         rows = cursor.execute(query, (texts, self.encoder.key), prepare=prepare)
-        return {text: decode_arrays([sent], np.float32) for text, sent in rows}
+        if not (found := dict(rows.fetchall())):
+            return {}
+        matrix = decode_arrays(found.values(), np.float32).reshape(len(found), -1)
+        return dict(zip(found, matrix, strict=True))
 
 
 def similarities(vectors: Vectors, xs: Sequence[str], ys: Sequence[str]) -> dict[str, Matrix]:
