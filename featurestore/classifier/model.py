@@ -15,7 +15,7 @@ from sqlalchemy.orm import selectinload
 from featurestore.classifier import evaluation, explanation, predictions, storage
 from featurestore.classifier.estimators.examples import Array, unpack_texts
 from featurestore.classifier.inference import batches, rules
-from featurestore.classifier.inference.overrides import overridden
+from featurestore.classifier.inference.overrides import overrides
 from featurestore.classifier.inference.predictor import Predictor
 from featurestore.classifier.predictions import Progress
 from featurestore.classifier.stated import stated_mask
@@ -256,11 +256,9 @@ class Model:
         with self._reading(allow_stale) as read:
             example = predictor.examples(read, pair)
             why = explanation.explain(read.connection, predictor.fitted, self.labels, example, top)
-        if not predictor.obeys_statements:
-            return why
-        probabilities = np.array([[why.probabilities[label] for label in self.labels]])
-        stated, [author] = overridden(self._database, example.pairs(), probabilities)
-        return why.overruled(self.labels[stated.argmax()], author) if author else why
+        if predictor.obeys_statements and (stated := overrides(self._database, example.pairs())):
+            return why.overruled(*stated[0])
+        return why
 
     @cached_property
     def _predictor(self) -> Predictor:

@@ -1,12 +1,11 @@
 """Predictions as rows of store.predictions and as DataFrames, and pairs that cannot get one."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from sqlalchemy import Connection
 
 from featurestore.classifier.estimators.examples import Array
@@ -15,10 +14,12 @@ from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError
 from featurestore.features.pair_input import as_pair_table, pair_columns
 from featurestore.features.query import PAIR
+from featurestore.features.retrieval import to_frame
 from featurestore.readers.pairs.columns import PAIR_SCHEMA, PairProblem, pair_table
 from featurestore.training.inputs import FileFormat, GivenPairs, gather
 
-_TEXT: Any = pd.StringDtype("pyarrow", na_value=np.nan)
+if TYPE_CHECKING:
+    import pandas as pd
 
 Progress = Callable[[int, int], None] | None
 
@@ -54,30 +55,14 @@ def with_bad_rows(predicted: pa.Table, pairs: pa.Table) -> pa.Table:
     return pa.table(dict(zip(spread.column_names, spread.columns, strict=True)) | own)
 
 
-def as_frame(rows: pa.Table, labels: Sequence[str], like: Any) -> pd.DataFrame:
-    """With the index of `like`, if that has one. Arrow's own conversion is slow for one row."""
-    names = ["x", "y", "predicted", "probability"] if labels else ["x", "y", "score"]
-    columns = [_as_column(rows[name]) for name in names]
-    if labels:
-        matrix = np.full((len(rows), len(labels)), np.nan)
-        known = rows["probabilities"].combine_chunks().flatten().to_numpy()
-        matrix[~np.isnan(columns[-1])] = known.reshape(-1, len(labels))
-        columns += list(matrix.T)
-    last = [name for name in ("stated_by", "error") if name in rows.column_names]
-    columns += [_as_column(rows[name]) for name in last]
-    index = like.index if hasattr(like, "iloc") else pd.RangeIndex(len(rows))
-    frame = pd.DataFrame(dict(enumerate(columns)), index, copy=False)
-    frame.columns = _header((*names, *(f"p({label})" for label in labels), *last)).copy()
+def as_frame(rows: pa.Table, labels: Sequence[str], like: Any) -> "pd.DataFrame":
+    names = ("x", "y", "predicted", "probability") if labels else ("x", "y", "score")
+    columns = {name: rows[name] for name in names}
+    for place, label in enumerate(labels):
+        columns[f"p({label})"] = pc.list_element(rows["probabilities"], place)
+    columns |= {name: rows[name] for name in ("stated_by", "error") if name in rows.column_names}
+    frame: pd.DataFrame = to_frame(pa.table(columns), like)
     return frame
-
-
-def _as_column(column: pa.ChunkedArray) -> Any:
-    return _TEXT.__from_arrow__(column) if column.type == pa.string() else column.to_numpy().copy()
-
-
-@lru_cache(maxsize=16)
-def _header(names: tuple[str, ...]) -> pd.Index:
-    return pd.Index(names)
 
 
 def with_errors(pairs: Any, check: Callable[[pa.Table], None]) -> pa.Table:

@@ -194,7 +194,7 @@ def beside(left: pa.Table, right: pa.Table) -> pa.Table:
 
 def to_frame(rows: pa.Table, like: Any = None) -> Any:
     """A DataFrame, with the index of `like` if that is one. NULL becomes NaN."""
-    frame = rows.to_pandas()
+    frame = rows.to_pandas(use_threads=len(rows) > serving.FEW)
     if hasattr(like, "iloc"):
         frame.index = like.index
     return frame

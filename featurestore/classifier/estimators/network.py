@@ -62,7 +62,7 @@ class Network:
         return network
 
     def predict(self, rows: Rows, count: int) -> Array:
-        batches = np.array_split(np.arange(count), -(-count // 1024))
+        batches = (np.arange(start, min(start + 1024, count)) for start in range(0, count, 1024))
         return np.concatenate(
             [self._output(self._hidden(rows(batch), self._precise_first)) for batch in batches]
         )

@@ -89,18 +89,18 @@ class Symmetric(Estimator):
     def _scores(self, examples: Examples) -> Array:
         """Log probabilities, up to a constant for each pair."""
         count = len(examples)
-        twice = examples.take(np.tile(np.arange(count), 2))
-        both = swapped(twice, np.arange(2 * count) >= count)
-        hidden = _with_wordnet_hidden(both, np.ones(2 * count, bool))
+        # Each pair as given and reversed, and then both again with WordNet hidden.
+        copy = np.repeat(np.arange(4), count)
+        copies = swapped(examples.take(np.arange(4 * count) % count), copy % 2 == 1)
+        copies = _with_wordnet_hidden(copies, copy >= 2)
         with one_blas_thread():
             vectors = self.space.project(self.space.sides(examples))
-            rows = np.vstack([_for_network(own, vectors, self.scaling) for own in (both, hidden)])
-            outputs = [
-                self.trees.predict(_for_trees(both, vectors, self.scaling)),
-                *np.split(self.network.predict(rows.__getitem__, len(rows)), 2),
-            ]
+            rows = _for_network(copies, vectors, self.scaling)
+            by_network = self.network.predict(rows.__getitem__, len(rows))
+        by_trees = self.trees.predict(_for_trees(copies, vectors, self.scaling)[: 2 * count])
+        outputs = by_trees, by_network[: 2 * count], by_network[2 * count :]
         logs = sum(weight * np.log(p + 1e-9) for weight, p in zip(_WEIGHTS, outputs, strict=True))
-        given, reverse = np.split(logs, 2)
+        given, reverse = logs[:count], logs[count:]
         return np.asarray(((given + reverse[:, _CONVERSE]) / 2 + _SHIFT) / _TEMPERATURE)
 
 

@@ -1,7 +1,6 @@
 """What a model reads, and how that is computed for any pairs."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -111,13 +110,12 @@ class Inputs:
         ys: list[str],
         vectors: Vectors | None,
     ) -> Examples:
-        words = [word for side in (*xs, *ys) for word in side.split()] if vectors else []
-        phrases = list(dict.fromkeys([*xs, *ys, *words]))
+        phrases = with_words([*xs, *ys]) if vectors else list(dict.fromkeys([*xs, *ys]))
         senses = nothing = np.empty((len(phrases), 0), np.float32)
-        with vectors.preparing(phrases) if vectors else nullcontext():
-            dense, matrix = self._features(read, python_groups, rows, bool(vectors))
-            if self.sides and not self.symmetric and "taxonomy" in self.groups:
-                senses = sense_vectors(read.connection, phrases)
+        # The queries come first, since another thread may still be encoding the phrases.
+        dense, matrix = self._features(read, python_groups, rows, bool(vectors))
+        if self.sides and not self.symmetric and "taxonomy" in self.groups:
+            senses = sense_vectors(read.connection, phrases)
         if vectors:
             for column, values in similarities(vectors, xs, ys).items():
                 if column in self._places:
@@ -210,6 +208,11 @@ class Inputs:
     def _masks(self, group: str) -> tuple[Array, Array]:
         owned = np.array([sparse_owner(name) == group for name in self.vocabulary], bool)
         return np.isin(self.columns, self.groups[group]), owned
+
+
+def with_words(phrases: Sequence[str]) -> list[str]:
+    """The distinct phrases, and then their words: all that is encoded for them."""
+    return list(dict.fromkeys([*phrases, *(word for own in phrases for word in own.split())]))
 
 
 def _side_fields(group: str) -> list[str]:

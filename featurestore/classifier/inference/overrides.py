@@ -9,15 +9,21 @@ from featurestore.db.database import Database
 from featurestore.relations import LABELS
 
 Authors = list[str | None]
+# The label and who states it, by the pair's row.
+Overrides = dict[int, tuple[str, str]]
 
 
-def overridden(
-    database: Database, pairs: Sequence[tuple[str, str]], probabilities: Array
-) -> tuple[Array, Authors]:
+def overrides(database: Database, pairs: Sequence[tuple[str, str]]) -> Overrides:
+    """What is stated now about pairs in normal form."""
+    sides = [[x for x, _ in pairs], [y for _, y in pairs]]
+    rows = database.fetch("SELECT * FROM engine.statements(%b::text[], %b::text[])", sides)
+    return {place - 1: (label, author) for place, label, author in rows}
+
+
+def overridden(probabilities: Array, stated: Overrides) -> tuple[Array, Authors]:
     """Probabilities in which each stated label is certain, and who states it."""
     result = probabilities.copy()
-    authors: Authors = [None] * len(pairs)
-    sides = [[x for x, _ in pairs], [y for _, y in pairs]]
-    for place, label, author in database.fetch("SELECT * FROM engine.statements(%s, %s)", sides):
-        result[place - 1], authors[place - 1] = np.array(LABELS) == label, author
+    authors: Authors = [None] * len(result)
+    for row, (label, author) in stated.items():
+        result[row], authors[row] = np.array(LABELS) == label, author
     return result, authors

@@ -1,6 +1,7 @@
 """A stored model's outputs for pairs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,8 @@ import pyarrow as pa
 from featurestore.classifier import predictions
 from featurestore.classifier.estimators.examples import Examples
 from featurestore.classifier.evaluation import normal_pairs
-from featurestore.classifier.inference.overrides import overridden
+from featurestore.classifier.inference.inputs import with_words
+from featurestore.classifier.inference.overrides import overridden, overrides
 from featurestore.classifier.storage import Fitted
 from featurestore.db.consistent_reads import ConsistentRead
 from featurestore.db.database import Database
@@ -45,15 +47,8 @@ class Predictor:
         return inputs.selection(read.connection, self.python_groups, [*inputs.groups])
 
     def examples(self, read: ConsistentRead, pairs: pa.Table) -> Examples:
-        vectors = None
-        if recorded := self.encoder:
-            vectors = Vectors(open_encoder(recorded["name"], recorded["pooling"]), read.connection)
-            if vectors.encoder.checksum != recorded["checksum"]:
-                raise FeatureStoreError(
-                    f"The files of the encoder {recorded['name']} are not those that "
-                    f"{self.full_name} was trained with. Train a new model."
-                )
-        return self.fitted.inputs.examples(read, self.python_groups, pairs, vectors)
+        with self._encoding(read, normal_pairs(pairs)) as vectors:
+            return self.fitted.inputs.examples(read, self.python_groups, pairs, vectors)
 
     def with_errors(self, read: ConsistentRead, pairs: Any) -> pa.Table:
         """The pairs, with an `error` column for the rows that this model cannot take."""
@@ -76,10 +71,37 @@ class Predictor:
             good = pairs = given.table.slice(start, _PAIRS_AT_ONCE)
             if has_errors:
                 good = pairs.filter(pairs["error"].is_null()).drop_columns("error")
-            outputs, authors = np.empty((0, len(self.labels) or 1)), None
-            if len(good):
-                outputs = self.fitted.estimator.predict(self.examples(read, good))
-            if stating and self.obeys_statements:
-                outputs, authors = overridden(stating, normal_pairs(good), outputs)
-            rows = predictions.as_rows(good, self.labels, outputs, authors)
+            rows = self._good_rows(read, good, stating if self.obeys_statements else None)
             yield predictions.with_bad_rows(rows, pairs) if has_errors else rows
+
+    def _good_rows(
+        self, read: ConsistentRead, pairs: pa.Table, stating: Database | None
+    ) -> pa.Table:
+        outputs, authors = np.empty((0, len(self.labels) or 1)), None
+        normal = normal_pairs(pairs)
+        with self._encoding(read, normal) as vectors:
+            stated = overrides(stating, normal) if stating else {}
+            if normal:
+                examples = self.fitted.inputs.examples(read, self.python_groups, pairs, vectors)
+                outputs = self.fitted.estimator.predict(examples)
+        if stating:
+            outputs, authors = overridden(outputs, stated)
+        return predictions.as_rows(pairs, self.labels, outputs, authors)
+
+    @contextmanager
+    def _encoding(
+        self, read: ConsistentRead, pairs: Sequence[tuple[str, str]]
+    ) -> Iterator[Vectors | None]:
+        """The model's vectors, if it reads any. Those of the pairs are encoded during the block."""
+        if not (self.encoder and pairs):
+            yield None
+            return
+        encoder = open_encoder(self.encoder["name"], self.encoder["pooling"])
+        if encoder.checksum != self.encoder["checksum"]:
+            raise FeatureStoreError(
+                f"The files of the encoder {self.encoder['name']} are not those that "
+                f"{self.full_name} was trained with. Train a new model."
+            )
+        vectors = Vectors(encoder, read.connection)
+        with vectors.preparing(with_words([side for pair in pairs for side in pair])):
+            yield vectors

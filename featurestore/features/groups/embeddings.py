@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -202,6 +202,7 @@ class Vectors:
         self.encoder, self._connection = encoder, connection
         self._known: dict[str, Matrix] = {}
         self._new: list[str] = []
+        self._tasks: list[Future[None]] = []
 
     def of(self, texts: Sequence[str]) -> Matrix:
         """One row for each text. This writes nothing."""
@@ -211,20 +212,22 @@ class Vectors:
 
     @contextmanager
     def preparing(self, texts: Sequence[str]) -> Iterator[None]:
-        """Encode texts in another thread, while the block waits for the server."""
+        """Encode texts in another thread, while the block asks the server. `of` waits for them."""
         missing = sorted(self._look_up(texts), key=len)
         thread = ThreadPoolExecutor(1)
         try:
             starts = range(0, len(missing), _TEXTS_PER_TASK)
-            tasks = [thread.submit(self._encode, missing[i : i + _TEXTS_PER_TASK]) for i in starts]
+            parts = (missing[start : start + _TEXTS_PER_TASK] for start in starts)
+            self._tasks = [thread.submit(self._encode, part) for part in parts]
             yield
-            for task in tasks:
-                task.result()
         finally:
             thread.shutdown(cancel_futures=True)
+            self._tasks = []
 
     def _look_up(self, texts: Sequence[str]) -> list[str]:
         """Fetch the stored vectors. Returns the texts that have none."""
+        while self._tasks:
+            self._tasks.pop().result()
         if wanted := [text for text in dict.fromkeys(texts) if text not in self._known]:
             self._known |= self._stored(wanted)
         return [text for text in wanted if text not in self._known]
@@ -261,7 +264,8 @@ class Vectors:
         prepare = None if len(texts) <= _FEW_TEXTS else False
         cursor = driver(self._connection).cursor(binary=True)
         rows = cursor.execute(query, (texts, self.encoder.key), prepare=prepare)
-        if not (found := dict(rows.fetchall())):
+        found: dict[str, bytes] = dict(rows.fetchall())
+        if not found:
             return {}
         matrix = decode_arrays(found.values(), np.float32).reshape(len(found), -1)
         return dict(zip(found, matrix, strict=True))
