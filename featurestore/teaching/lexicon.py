@@ -128,7 +128,10 @@ class Lexicon:
         return "exclusion" if near_x & near_y else None
 
     def _close_kinds(self, synset: int) -> list[int]:
-        return self.linked(synset, "hypernym") if self.has_exclusive_siblings(synset) else []
+        if not self.has_exclusive_siblings(synset):
+            return []
+        parents = self.linked(synset, "hypernym")
+        return parents + [kind for parent in parents for kind in self.linked(parent, "hypernym")]
 
     def is_content_word(self, word: str) -> bool:
         """Function words are short, or among the commonest, or not in WordNet."""

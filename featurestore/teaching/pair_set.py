@@ -16,14 +16,14 @@ from featurestore.teaching.word_pairs import WordPairs
 from featurestore.teaching.written import written_pairs
 from featurestore.text import MAX_PHRASE_LENGTH
 
-# Each origin's share of the pairs. The last three may have fewer to give, or none.
+# Each origin's share of the pairs. The last three give none unless their sources are loaded.
 _SHARES = {
-    "words": 0.31,
+    "words": 0.34,
     "written": 0.20,
-    "mismatched": 0.05,
+    "mismatched": 0.02,
     "phrases": 0.19,
     "fragments": 0.17,
-    "neighbours": 0.07,
+    "neighbours": 0.05,
     "associates": 0.025,
     "rules": 0.04,
     "thesauri": 0.12,

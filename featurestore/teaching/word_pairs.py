@@ -130,7 +130,7 @@ class WordPairs:
     def _exclusive_sibling(self, word: str, synset: int) -> str | None:
         if not self.lexicon.has_exclusive_siblings(synset):
             return None
-        return self._sibling(word, synset, self.random.choice([1, 1, 1, 2]))
+        return self._sibling(word, synset, self.random.choice([1, 1, 2]))
 
     def _overlapping_sibling(self, word: str, synset: int) -> str | None:
         exclusive = self.lexicon.has_exclusive_siblings(synset)

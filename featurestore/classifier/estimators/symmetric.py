@@ -32,7 +32,7 @@ _WEIGHTS = (0.4, 0.4, 0.2)
 # Teaching pairs are easier than real ones, and differently balanced. These two corrections were
 # chosen on pairs that people labelled: see docs/relations.md.
 _TEMPERATURE = 1.1
-_SHIFTS = {"equivalent": -0.1, "exclusion": 0.25, "independent": 0.2, "other_related": -0.1}
+_SHIFTS = {"equivalent": -0.15, "exclusion": 0.25, "independent": 0.1, "other_related": -0.1}
 _SHIFT = np.array([_SHIFTS.get(label, 0.1) for label in LABELS])
 
 
