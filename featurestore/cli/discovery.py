@@ -19,7 +19,7 @@ app = typer.Typer()
 def related(
     context: typer.Context,
     terms: Annotated[
-        list[str] | None, typer.Argument(metavar="TERM...", help="Words or phrases.")
+        list[str] | None, typer.Argument(metavar="TERM", help="Words or phrases.")
     ] = None,
     relation: Annotated[
         str | None,

@@ -3,7 +3,7 @@
 -- The sources in force that relatives are found in, ascending.
 CREATE OR REPLACE FUNCTION engine.relative_sources()
 RETURNS integer[] LANGUAGE sql STABLE PARALLEL SAFE
-RETURN ARRAY(
+RETURN array(
     SELECT s.id FROM engine.sources() AS s
     WHERE s.kind IN ('wordnet', 'thesaurus', 'corpus', 'terms', 'ppdb')
     ORDER BY s.id
@@ -30,7 +30,7 @@ SELECT
 FROM store.relative_runs AS r
 WHERE
     r.finished_at IS NOT NULL
-    AND r.source_ids OPERATOR(pg_catalog.<@) engine.relative_sources()
+    AND r.source_ids <@ engine.relative_sources()
 ORDER BY r.finished_at DESC
 LIMIT 1;
 CALL engine.describe(
