@@ -16,7 +16,6 @@ from featurestore.readers.files import unpacked_name
 from featurestore.readers.pairs.roles import listing
 from featurestore.readers.thesauri.concepts import RELATION_OF_LABEL
 from featurestore.readers.thesauri.tables import checked_relation, relation_named
-from featurestore.relations import LABELS
 from featurestore.text import MAX_PHRASE_LENGTH
 
 if TYPE_CHECKING:
@@ -130,11 +129,11 @@ def _label_rules(
     loaded = rules_query(f"greatest(length(x), length(y)) <= {MAX_PHRASE_LENGTH}").text
     with database.begin() as connection:
         done = rows.labels_all(connection, model.id, loaded)
-        if done and tuple(model.labels) == LABELS:
-            done = not rows.statements_may_differ(connection, model.id)
     # A stale model's batch does not record whether its own sources or today's were read.
     if not done or model.stale_because():
         model.predict_ppdb(replace=True, allow_stale=allow_stale, progress=progress)
+    else:
+        model.restate_ppdb(allow_stale=allow_stale)
 
 
 @contextmanager

@@ -103,16 +103,6 @@ def labels_all(connection: Connection, model_id: int, rules: str) -> bool:
     return bool(connection.scalar(text(query), {"model": model_id}))
 
 
-def statements_may_differ(connection: Connection, model_id: int) -> bool:
-    """Whether thesauri or reviewers, who win over a model, have a say now or had in its batch."""
-    query = f"""
-        SELECT EXISTS (SELECT 1 FROM engine.sources() WHERE kind = 'thesaurus')
-            OR EXISTS (SELECT 1 FROM features.decisions)
-            OR EXISTS (SELECT 1 FROM {_BATCH} AND p.stated_by IS NOT NULL)
-    """
-    return bool(connection.scalar(text(query), {"model": model_id}))
-
-
 def all_rows(connection: Connection, chosen: Selection) -> Iterator[Row]:
     query = f"SELECT x, y, relation, score FROM ({chosen.query}) AS chosen ORDER BY {chosen.order}"
     return (Row(*row) for row in _stream(connection, query, chosen))
