@@ -157,14 +157,16 @@ def explain(
         reasons, paths = [r._asdict() for r in why.reasons], [p._asdict() for p in why.paths]
         say(json.dumps(asdict(why) | {"reasons": reasons, "paths": paths}))
         return
+    meanings = dict(store.catalog()[["name", "description"]].to_numpy())
     if why.stated_by:
         say(f"{why.predicted}, as {why.stated_by} states.")
     elif why.score is None:
         print_probabilities(why.probabilities)
-        _print_reasons(why, f"Effects on the log odds of {why.predicted} against {why.runner_up}")
+        title = f"Effects on the log odds of {why.predicted} against {why.runner_up}"
+        _print_reasons(why, meanings, title)
     else:
         say(f"Score: {why.score:.4g}")
-        _print_reasons(why, "Effects on the score")
+        _print_reasons(why, meanings, "Effects on the score")
     for path in why.paths:
         say(f"\n{path.path}  (sentences: {path.sentences:,})")
         for sentence in path.examples:
@@ -175,10 +177,13 @@ def _batch_name(file: Path) -> str:
     return ("file_" + re.sub(r"[^a-z0-9]+", "_", file.name.lower().partition(".")[0]))[:63]
 
 
-def _print_reasons(why: "Explanation", title: str) -> None:
+def _print_reasons(why: "Explanation", meanings: dict[str, str], title: str) -> None:
     say()
-    rows = [(*reason[:3], round(reason.effect, 3)) for reason in why.reasons]
-    print_table(["feature", "group", "value", "effect"], rows, title)
+    rows = [
+        (*reason[:3], round(reason.effect, 3), meanings.get(reason.feature, ""))
+        for reason in why.reasons
+    ]
+    print_table(["feature", "group", "value", "effect", "description"], rows, title)
 
 
 def _model_and_pair(names: list[str] | None) -> tuple[str, str | None, str | None]:
