@@ -1,12 +1,6 @@
 -- The corpus tables, with only the rows of the corpora in force. The planner inlines these.
 -- A sentence whose id came from engine.corpus_postings can be read from store.sentences directly.
 
-CREATE OR REPLACE FUNCTION engine.corpora()
-RETURNS TABLE (source_id integer) LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT s.id AS source_id FROM engine.sources() AS s WHERE s.kind = 'corpus';
-END;
-
 {% for table in ("sentences", "postings", "contexts") %}
     CREATE OR REPLACE FUNCTION engine.corpus_{{ table }}()
     RETURNS SETOF store.{{ table }} LANGUAGE sql STABLE PARALLEL SAFE

@@ -27,17 +27,10 @@ BEGIN ATOMIC
         OR sentence[first_word.start:first_word.start + cardinality(phrase) - 1] = phrase;
 END;
 
--- Those of some sentences, or of all if they are NULL, that hold any of these tokens.
-CREATE OR REPLACE FUNCTION engine.sentences_with(token_ids integer[], among integer[])
-RETURNS TABLE (sentence_ids integer[]) LANGUAGE sql STABLE PARALLEL SAFE
-BEGIN ATOMIC
-    SELECT coalesce(among & listed.ids, listed.ids) AS sentence_ids
-    FROM (
-        SELECT engine.concatenate(p.sentence_ids) AS ids
-        FROM engine.corpus_postings() AS p
-        WHERE p.word_id = any(token_ids)
-    ) AS listed;
-END;
+-- PL/pgSQL finds names on the caller's search_path, where intarray's operator may not be.
+CREATE OR REPLACE FUNCTION engine.common_ids(ids integer[], other_ids integer[])
+RETURNS integer[] LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ids & other_ids;
 
 -- The sentences that may spell out a lattice: those with a token for each of its rarer pieces.
 -- Its callers set plan_cache_mode, so that its queries are planned once.
@@ -46,28 +39,38 @@ CREATE OR REPLACE FUNCTION engine.candidate_sentences(
 )
 RETURNS integer[] LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10 AS $$
 DECLARE
-    piece record;
+    posting record;
+    -- The sentences and occurrences of the current piece's postings so far.
+    listed integer [];
+    counted bigint := 0;
     candidates integer [];
 BEGIN
-    FOR piece IN
-        SELECT array_agg(token.id) AS ids, sum(token.occurrences) AS occurrences
+    -- A long array is only fetched once it is used.
+    FOR posting IN
+        SELECT
+            p.sentence_ids,
+            p.occurrences,
+            sum(p.occurrences) OVER (PARTITION BY token.place)::bigint AS piece_occurrences
         FROM (
-            SELECT
-                t.id,
-                generate_series(t.start + 1, t.stop) AS place,
-                (
-                    SELECT sum(p.occurrences) FROM engine.corpus_postings() AS p
-                    WHERE p.word_id = t.id
-                ) AS occurrences
-            FROM unnest(token_ids, starts, stops) AS t (id, start, stop)
+            SELECT t.id, generate_series(t.start + 1, t.stop) AS place
+            FROM (SELECT unnest(token_ids), unnest(starts), unnest(stops)) AS t (id, start, stop)
         ) AS token
-        GROUP BY token.place
-        ORDER BY 2
+        CROSS JOIN LATERAL (
+            SELECT own.sentence_ids, own.occurrences FROM engine.corpus_postings() AS own
+            WHERE own.word_id = token.id
+            LIMIT ALL
+        ) AS p
+        ORDER BY piece_occurrences, token.place
     LOOP
         -- Reading one sentence too many costs about as much as reading 300 ids.
-        EXIT WHEN piece.occurrences > 300::bigint * cardinality(candidates);
-        SELECT s.sentence_ids INTO candidates
-        FROM engine.sentences_with(piece.ids, candidates) AS s;
+        EXIT WHEN posting.piece_occurrences > 300::bigint * cardinality(candidates);
+        listed := listed || posting.sentence_ids;
+        counted := counted + posting.occurrences;
+        IF counted = posting.piece_occurrences THEN
+            candidates := coalesce(engine.common_ids(candidates, listed), listed);
+            listed := NULL;
+            counted := 0;
+        END IF;
     END LOOP;
     RETURN candidates;
 END

@@ -186,15 +186,16 @@ BEGIN
     FROM (
         SELECT
             found.key,
-            found.count + CASE
-                WHEN base.keys[found.place] = found.key THEN base.counts[found.place] ELSE 0
-            END AS count,
-            CASE WHEN base.keys[found.place] = found.key THEN found.place END AS in_base
+            found.count + coalesce(base.counts[found.in_base], 0) AS count,
+            found.in_base
         FROM (
             SELECT
                 c.key,
                 sum(c.count::double precision)::bigint AS count,
-                width_bucket(c.key, base.keys) AS place
+                CASE
+                    WHEN base.keys[width_bucket(c.key, base.keys)] = c.key
+                        THEN width_bucket(c.key, base.keys)
+                END AS in_base
             FROM (
                 SELECT unnest(part.keys) AS key, unnest(part.counts) AS count
                 FROM (
@@ -209,23 +210,29 @@ BEGIN
             GROUP BY c.key
             ORDER BY c.key
         ) AS found
+        LIMIT ALL
     ) AS m;
 
     keys := coalesce(base.keys, '{}');
     counts := coalesce(base.counts, '{}');
-    zeroed := zeroed || ARRAY(
-        SELECT generate_series(
-            width_bucket((w.id::bigint << 32) - 1, base.keys) + 1,
-            width_bucket((w.id::bigint + 1 << 32) - 1, base.keys)
-        )
-        FROM (SELECT DISTINCT unnest(left_out) AS id) AS w
-    );
-    FOREACH dropped IN ARRAY zeroed LOOP
+    FOREACH token_id IN ARRAY left_out LOOP
+        CONTINUE WHEN base.word_id IS NULL;
+        FOR place IN
+            width_bucket((token_id::bigint << 32) - 1, base.keys) + 1
+            ..width_bucket((token_id::bigint + 1 << 32) - 1, base.keys)
+        LOOP
+            zeroed := zeroed || place;
+        END LOOP;
+    END LOOP;
+    size := size + cardinality(keys);
+    FOREACH dropped IN ARRAY coalesce(zeroed, '{}') LOOP
+        -- Two split words may have a token in common.
+        CONTINUE WHEN counts[dropped] = 0;
+        size := size - 1;
         base.total := base.total - counts[dropped];
         base.squares := base.squares - counts[dropped] * counts[dropped];
         counts[dropped] := 0;
     END LOOP;
-    size := size + cardinality(keys) - cardinality(zeroed);
     total := total + coalesce(base.total, 0);
     squares := squares + coalesce(base.squares, 0);
     RETURN NEXT;

@@ -129,7 +129,7 @@ BEGIN ATOMIC
             g.place
         FROM unnest(xs, ys) WITH ORDINALITY AS g (x, y, place)
         LEFT JOIN gaps ON g.place = gaps.place
-        WHERE g.x IS NOT NULL AND g.y IS NOT NULL AND EXISTS (SELECT 1 FROM engine.corpora())
+        WHERE g.x IS NOT NULL AND g.y IS NOT NULL AND {{ generate.has_source("corpus") }}
         GROUP BY g.place
     ) AS hearst;
 END;

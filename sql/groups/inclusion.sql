@@ -19,17 +19,19 @@ BEGIN ATOMIC
             round(1e6 * ln(own.count * grand_total / own.total / greatest(
                 own.count,
                 CASE
-                    WHEN (SELECT engine.vector_state()) IS NULL
-                        THEN engine.summed_total((own.key >> 32)::integer)
+                    WHEN own.state IS NULL THEN engine.summed_total((own.key >> 32)::integer)
                     ELSE (
-                        SELECT other.total FROM engine.corpus_context_vectors() AS other
-                        WHERE other.word_id = (own.key >> 32)::integer
+                        SELECT other.total FROM store.context_vectors AS other
+                        WHERE
+                            other.word_id = (own.key >> 32)::integer
+                            AND other.until > own.state AND other.since <= own.state
                     )
                 END
             ))) AS weight
         FROM (
             SELECT
                 v.total,
+                (SELECT engine.vector_state()) AS state,
                 -- A single word has only one of the two parts, so these are in order.
                 unnest(v.keys || v.more_keys) AS key,
                 unnest(v.counts || v.more_counts) AS count
@@ -56,16 +58,16 @@ BEGIN ATOMIC
         WHERE {{ generate.has_source("corpus") }}
     ),
 
-    everything AS MATERIALIZED (SELECT engine.grand_total() AS total),
-
     words AS MATERIALIZED (
         SELECT
             listed.word,
             w.*,
             ln(1 + f.frequency::double precision) AS log_frequency
-        FROM (SELECT DISTINCT phrases.word FROM phrases) AS listed
+        -- A subquery as an argument would keep engine.ppmi_side from being inlined.
+        FROM (SELECT DISTINCT phrases.word, (SELECT engine.grand_total()) AS total FROM phrases)
+            AS listed
         CROSS JOIN LATERAL engine.frequency(listed.word) AS f
-        CROSS JOIN LATERAL engine.ppmi_side(listed.word, (SELECT e.total FROM everything AS e)) AS w
+        CROSS JOIN LATERAL engine.ppmi_side(listed.word, listed.total) AS w
     ),
 
     sides AS MATERIALIZED (
