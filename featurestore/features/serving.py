@@ -4,6 +4,7 @@ This imports nothing heavy, because people wait for it.
 """
 
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import TypeAlias
 
 from sqlalchemy import Connection
@@ -26,21 +27,27 @@ def pair_values(
     database: Database, x: str, y: str, tags_x: str | None, tags_y: str | None
 ) -> Values:
     """The row of features.pair."""
-    selection = choose_builtin_sql(None, None, MIN_CONTEXT_COUNT)
-    assert selection is not None
-    [row] = dense_rows(database, selection, [_checked(x, y, tags_x, tags_y)])
-    return dict(zip(selection.column_names, typed(row, selection.columns), strict=True))
+    query, names, columns = _thesis()
+    [(row,)] = database.fetch(query, _checked(x, y, tags_x, tags_y), binary=True)
+    return dict(zip(names, typed(row, columns), strict=True))
 
 
 def pair_values_and_sources(
     database: Database, x: str, y: str, tags_x: str | None, tags_y: str | None
 ) -> tuple[Values, list[int]]:
     """As `pair_values`, with the ids of the sources that the same statement saw."""
+    query, names, columns = _thesis()
+    query += ", engine.source_ids()"
+    [(row, sources)] = database.fetch(query, _checked(x, y, tags_x, tags_y), binary=True)
+    return dict(zip(names, typed(row, columns), strict=True)), sources
+
+
+@cache
+def _thesis() -> tuple[str, list[str], tuple[Column, ...]]:
+    """The query for the six groups of one pair, and the names and columns of its values."""
     selection = choose_builtin_sql(None, None, MIN_CONTEXT_COUNT)
     assert selection is not None
-    query = f"SELECT {_dense_call(selection)}, engine.source_ids()"
-    [(row, sources)] = database.fetch(query, _checked(x, y, tags_x, tags_y), binary=True)
-    return dict(zip(selection.column_names, typed(row, selection.columns), strict=True)), sources
+    return f"SELECT {_dense_call(selection)}", selection.column_names, selection.columns
 
 
 def _dense_call(selection: Selection) -> str:
@@ -77,12 +84,18 @@ def sparse_rows(
     return [row for pair in pairs for row in cursor.execute(query, [*pair, groups])]
 
 
-def typed(row: Sequence[float | None], columns: Sequence[Column]) -> list[int | float | None]:
+def typed(row: Sequence[float | None], columns: tuple[Column, ...]) -> list[int | float | None]:
     """A row of `dense_rows`, with ints in its integer columns."""
-    return [
-        int(value) if value is not None and column.type in INTEGER_TYPES else value
-        for column, value in zip(columns, row, strict=True)
-    ]
+    values = list(row)
+    for place in _integer_places(columns):
+        if (value := values[place]) is not None:
+            values[place] = int(value)
+    return values
+
+
+@lru_cache(maxsize=64)
+def _integer_places(columns: tuple[Column, ...]) -> list[int]:
+    return [place for place, column in enumerate(columns) if column.type in INTEGER_TYPES]
 
 
 def sparse_values(
