@@ -35,10 +35,11 @@ RETURNS TABLE ({{ generate.declare("distributional") }}) LANGUAGE sql STABLE PAR
 BEGIN ATOMIC
     SELECT {{ generate.select("distributional") }}
     FROM engine.shared_sums({{ generate.vectors("x_", "y_") }}) AS s
-    CROSS JOIN engine.vector_measures(
-        x_size, x_total, x_squares, y_size, y_total, y_squares,
-        s.shared, s.x_sum, s.y_sum, s.product, s.smaller
-    ) AS distributional
+    CROSS JOIN
+        engine.vector_measures(
+            x_size, x_total, x_squares, y_size, y_total, y_squares,
+            s.shared, s.x_sum, s.y_sum, s.product, s.smaller
+        ) AS distributional
     WHERE x_size + y_size > 0 OR {{ generate.has_source("corpus") }}
     LIMIT ALL;
 END;

@@ -111,14 +111,18 @@ BEGIN ATOMIC
         INNER JOIN sides AS b ON g.y = b.given
         CROSS JOIN engine.distributional({{ generate.vectors("b.", "a.") }}) AS back
         CROSS JOIN engine.shared_sums({{ generate.vectors("a.ppmi_", "b.ppmi_") }}) AS s
-        CROSS JOIN engine.vector_measures(
-            a.ppmi_size, a.ppmi_total, a.ppmi_squares, b.ppmi_size, b.ppmi_total, b.ppmi_squares,
-            s.shared, s.x_sum, s.y_sum, s.product, s.smaller
-        ) AS ppmi
-        CROSS JOIN engine.vector_measures(
-            b.ppmi_size, b.ppmi_total, b.ppmi_squares, a.ppmi_size, a.ppmi_total, a.ppmi_squares,
-            s.shared, s.y_sum, s.x_sum, s.product, s.smaller
-        ) AS ppmi_back
+        CROSS JOIN
+            engine.vector_measures(
+                a.ppmi_size, a.ppmi_total, a.ppmi_squares,
+                b.ppmi_size, b.ppmi_total, b.ppmi_squares,
+                s.shared, s.x_sum, s.y_sum, s.product, s.smaller
+            ) AS ppmi
+        CROSS JOIN
+            engine.vector_measures(
+                b.ppmi_size, b.ppmi_total, b.ppmi_squares,
+                a.ppmi_size, a.ppmi_total, a.ppmi_squares,
+                s.shared, s.y_sum, s.x_sum, s.product, s.smaller
+            ) AS ppmi_back
     ) AS inclusion;
 END;
 

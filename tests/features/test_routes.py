@@ -108,10 +108,16 @@ def test_thousands_of_pairs_are_not_worth_compiling(connection, query):
     assert explained["Plan"]["Total Cost"] < 100_000 / 10  # The default jit_above_cost.
 
 
-def test_the_view_computes_only_the_groups_that_a_query_reads(connection):
-    plan = str(connection.execute("EXPLAIN SELECT wn_forward_n FROM features.pairs").fetchall())
+@pytest.mark.parametrize("rows", ["features.pairs", "store.pairs AS p, features.pair(p.x, p.y)"])
+def test_only_the_groups_that_a_query_reads_are_computed(connection, rows):
+    plan = str(connection.execute(f"EXPLAIN SELECT wn_forward_n FROM {rows}").fetchall())
     assert "wordnet" in plan
     assert "ppdb_rules" not in plan
+
+
+def test_the_sides_of_the_inclusion_group_are_inlined(connection):
+    query = "EXPLAIN SELECT * FROM engine.inclusion_batch('{bat}', '{cat}')"
+    assert "ppmi_side" not in str(connection.execute(query).fetchall())
 
 
 @pytest.mark.parametrize("name", sql_groups())
