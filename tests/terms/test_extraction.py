@@ -15,6 +15,7 @@ SENTENCES = [
     "Open/JJ reading/NN frames/NNS/frame ( ORFs/NNS/orfs ) overlap/VBP .",
     "PCR/NN ( polymerase/NN chain/NN reaction/NN ) works/VBZ/work .",
     "The/DT serum/NN in/IN a/DT glass/NN mat/NN ( Sigma/NN ) works/VBZ/work ( Fig/NN 2/CD ) .",
+    "Dingell/NNP ( D./NNP ) votes/VBZ/vote .",
     "Transcription/NN factors/NNS/factor such/JJ as/IN Pax6/NN , sonic/JJ hedgehog/NN and/CC "
     "Sox2/NN bind/VBP .",
     "A/DT transcription/NN factor/NN binds/VBZ/bind .",

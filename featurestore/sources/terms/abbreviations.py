@@ -68,6 +68,10 @@ def _is_short_form(short: str) -> bool:
         not short.isupper() and short.lower() in FUNCTION_WORDS
     ):
         return False
+    if (
+        sum(map(str.isalnum, short)) < 2
+    ):  # One letter matches by chance: "Rep. Dingell (D., Mich.)".
+        return False
     first, *more = short.split()
     is_plain = first.rstrip(".").isalpha() and first[1:].islower()
     return not (is_plain and (more or len(short) > _MAX_PLAIN_LENGTH))
