@@ -78,7 +78,8 @@ def _carry_out(
 ) -> Any:
     if step.entry is None:
         return _remove(store, step)
-    record = Record(project.name, step.entry, step.inputs)
+    inputs = step.inputs | {"declared_in": project.file.resolve().as_uri()}
+    record = Record(project.name, step.entry, inputs)
     if step.entry.section == "groups":
         return _add_group(store, record)
     if step.change.action == "record":

@@ -1,8 +1,12 @@
 """Compare a project's entries with the store. Nothing here writes."""
 
 import hashlib
+import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from sqlalchemy import select
 
@@ -70,7 +74,11 @@ class Planner(SourcePlanner):
         yield from self._steps([e for e in entries if e.section != "sources" or e.derived])
 
     def notes(self) -> list[str]:
+        others = {self._other_file(record) for record in self._records()} if self.prune else set()
         return [
+            f"What {file} applied is left alone, since that is another file and it still exists."
+            for file in sorted(filter(None, others))
+        ] + [
             f"The {section[:-1]} {record.name} is no longer declared. It is kept unless you give "
             "--prune."
             for section in SECTIONS
@@ -216,11 +224,8 @@ class Planner(SourcePlanner):
 
     def _undeclared(self, section: Section) -> Iterator[tuple[AppliedEntry, Any]]:
         """This project's records that are no longer in its file, each with what it made."""
-        query = select(AppliedEntry).filter_by(section=section, project=self.project.name)
-        with self.store.database.session() as session:
-            records = session.scalars(query.order_by(AppliedEntry.name)).all()
-        for record in records:
-            if record.name in self._declared(section):
+        for record in self._records(section=section):
+            if record.name in self._declared(section) or self._other_file(record):
                 continue
             if section == "groups":
                 yield record, self._find(FeatureGroup, name=record.name)
@@ -233,6 +238,22 @@ class Planner(SourcePlanner):
                 entries = (e for e in self.project.entries if e.section == "sources")
                 if not present or all(self._place_of(e, sources) is not present for e in entries):
                     yield record, present
+
+    def _records(self, **wanted: str) -> list[AppliedEntry]:
+        query = select(AppliedEntry).filter_by(project=self.project.name, **wanted)
+        with self.store.database.session() as session:
+            return list(session.scalars(query.order_by(AppliedEntry.name)))
+
+    def _other_file(self, record: AppliedEntry) -> Path | None:
+        """The project file that applied an entry, if it is not this one and is still there.
+
+        Projects without a `name` all have the same default one. A name of its own tells a project
+        wherever its file is.
+        """
+        if self.project.name != self.project.file.stem:
+            return None
+        file = Path(url2pathname(urlsplit(record.inputs.get("declared_in", "")).path))
+        return file if os.path.isfile(file) and not file.samefile(self.project.file) else None
 
     def check_references(self) -> None:
         """Refuse names of sets and groups that neither the file nor the store will have."""

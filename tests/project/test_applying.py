@@ -106,6 +106,23 @@ def test_only_prune_removes_and_only_what_the_project_made(built, file):
     assert {"own", "counts"} & {source.name for source in built.sources()} == {"own"}
 
 
+def test_a_project_never_prunes_another_of_the_same_name(store, tmp_path):
+    def project(name, seed):
+        folder = tmp_path / name
+        folder.mkdir()
+        write(folder, f"{name}.txt", stores.counts(seed))
+        entry = f'[sources.{name}]\nkind = "frequencies"\npaths = "{name}.txt"'
+        return write(folder, "featurestore.toml", entry)
+
+    ours, theirs = project("ours", 1), project("theirs", 2)
+    store.apply(theirs)
+    done = store.apply(ours, prune=True)
+    assert titles(done) == ["load source ours"]
+    assert str(theirs) in done.notes[0]
+    theirs.unlink()  # The store cannot tell this from a project that has moved.
+    assert titles(store.plan(ours, prune=True)) == ["remove source theirs"]
+
+
 def test_a_renamed_source_takes_its_own_place(built, file):
     edit(file, "sources.counts", "sources.totals")
     assert titles(carry_out(built, file, prune=True)) == ["replace source totals"]

@@ -4,6 +4,8 @@ from tests.support import stores
 from tests.support.corpora import write
 
 PROJECT = """
+name = "small"
+
 [sources.rules]
 kind = "pivot"
 
