@@ -100,7 +100,7 @@ class Symmetric(Estimator):
         by_trees = self.trees.predict(_for_trees(copies, vectors, self.scaling)[: 2 * count])
         outputs = by_trees, by_network[: 2 * count], by_network[2 * count :]
         logs = sum(weight * np.log(p + 1e-9) for weight, p in zip(_WEIGHTS, outputs, strict=True))
-        given, reverse = logs[:count], logs[count:]
+        given, reverse = np.reshape(logs, (2, count, -1))
         return np.asarray(((given + reverse[:, _CONVERSE]) / 2 + _SHIFT) / _TEMPERATURE)
 
 
