@@ -68,9 +68,11 @@ def print_table(
     console = Console()
     if not console.is_terminal:
         console.width = 1000  # A pipe gets each row on one line.
-    if title:
-        console.print(Text(printable(title), style="bold"))
-    console.print(table)
+    with console.capture() as drawn:
+        if title:
+            console.print(Text(printable(title), style="bold"))
+        console.print(table)
+    typer.echo("\n".join(line.rstrip(" ") for line in drawn.get().split("\n")), nl=False)
 
 
 @contextmanager

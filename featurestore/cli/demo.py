@@ -18,6 +18,7 @@ from featurestore.relations import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from featurestore.api import FeatureStore
+    from featurestore.project.changes import Change
 
 app = typer.Typer()
 
@@ -26,8 +27,8 @@ _PAIR = ("wheat", "grain")
 _MORE_PAIRS = (("buy", "purchase"), ("rise", "fall"), ("vehicle", "pickup truck"))
 _SYNONYM_THRESHOLD, _SYNONYM_LINES = 0.9, 6
 _SUGGESTED = (
-    'related company "interest rate" --top 3',
-    'predict "a sharp rise" "an increase"',
+    "related profit car --top 3",
+    "predict laptop computer",
     "explain rise fall",
     f"export-lexicon demo-synonyms.txt --format solr --rules --threshold {_SYNONYM_THRESHOLD}",
     'syntax parse --draw "The board approved the plan."',
@@ -55,7 +56,7 @@ def demo(
         say(f"  {_command(context)} plan {shlex.quote(str(file))}")
         return
     store = context.with_resource(demo.open_demo(context.obj))
-    store.apply(demo.PROJECT, progress=progress_bar, report=report_result)
+    store.apply(demo.PROJECT, progress=progress_bar, report=_report)
     with progress_bar("Encoding terms") as progress:
         store.index_related(progress=progress)
     with progress_bar("Labelling the paraphrase rules") as progress, TemporaryDirectory() as folder:
@@ -78,6 +79,14 @@ def demo(
     if (url := context.find_root().params["db"]) and parse_url(url).password:
         say("\nThese leave out the URL's password. Put it in PGPASSWORD or ~/.pgpass.")
     say(f"\nTo start on your own data: {_command(context)} demo --write my-project")
+
+
+def _report(change: "Change") -> None:
+    """A source gets one short line, since a table of them all follows."""
+    if change.section != "sources":
+        report_result(change)
+    elif change.action != "record":
+        say(f"Loaded {change.name}.")
 
 
 def _show_relatives(store: "FeatureStore") -> None:
