@@ -15,6 +15,7 @@ BEGIN
             UNION ALL
             SELECT 2, s.label, 'the thesaurus ' || s.source
             FROM features.stated(p.x, p.y) AS s
+            WHERE {{ generate.has_source("thesaurus") }}
             ORDER BY precedence
             LIMIT 1
         ) AS stated
