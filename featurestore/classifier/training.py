@@ -19,7 +19,8 @@ from featurestore.db.consistent_reads import consistent_read
 from featurestore.db.database import Database
 from featurestore.db.names import check_name
 from featurestore.errors import FeatureStoreError
-from featurestore.features.groups.embeddings import DEFAULT_ENCODER, Vectors, open_encoder
+from featurestore.features.groups.embeddings import Vectors
+from featurestore.features.groups.encoder import DEFAULT_ENCODER, open_encoder
 from featurestore.features.groups.registry import PythonGroup
 from featurestore.lineage.versions import split_name
 from featurestore.models import Ablation, ModelVersion

@@ -21,7 +21,7 @@ from featurestore.discovery.vector_index import (
     stored_index,
 )
 from featurestore.errors import notices
-from featurestore.features.groups.embeddings import Matrix
+from featurestore.features.groups.encoder import Matrix
 
 _NEAREST = 40
 _PROFILES_IN_MEMORY = 100_000

@@ -15,7 +15,7 @@ from sqlalchemy import Connection, delete
 from featurestore.db.driver import driver
 from featurestore.discovery.lookups import Lookups, Source
 from featurestore.errors import FeatureStoreError, notices
-from featurestore.features.groups.embeddings import DEFAULT_ENCODER, Encoder, Matrix, open_encoder
+from featurestore.features.groups.encoder import DEFAULT_ENCODER, Encoder, Matrix, open_encoder
 from featurestore.models import PhraseCell, PhraseVector
 
 INDEXED_KINDS = ("thesaurus", "terms")

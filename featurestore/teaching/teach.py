@@ -15,7 +15,8 @@ from featurestore.classifier.training import train
 from featurestore.db.database import Database
 from featurestore.db.schema.catalog import builtin_groups, further_groups
 from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.features.groups.embeddings import DEFAULT_ENCODER, Vectors, open_encoder
+from featurestore.features.groups.embeddings import Vectors
+from featurestore.features.groups.encoder import DEFAULT_ENCODER, open_encoder
 from featurestore.features.selection import groups_without_data
 from featurestore.readers.files import PathLike
 from featurestore.sources.terms.index import refresh_index

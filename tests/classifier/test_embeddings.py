@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from featurestore import FeatureStoreError
-from featurestore.features.groups.embeddings import DEFAULT_ENCODER, Vectors, open_encoder
+from featurestore.features.groups.embeddings import Vectors
+from featurestore.features.groups.encoder import DEFAULT_ENCODER, open_encoder
 from tests.support.stores import rhymes, run
 
 _, _, TEST = rhymes()

@@ -17,7 +17,8 @@ from featurestore.classifier.storage import Fitted
 from featurestore.db.consistent_reads import ConsistentRead
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError
-from featurestore.features.groups.embeddings import Vectors, open_encoder
+from featurestore.features.groups.embeddings import Vectors
+from featurestore.features.groups.encoder import open_encoder
 from featurestore.features.groups.registry import PythonGroup
 from featurestore.features.query import check_lengths
 from featurestore.features.selection import Selection
