@@ -113,3 +113,9 @@ def test_only_rules_whose_statement_has_changed_are_labelled_again(store, tmp_pa
         assert rewritten() - {(other_y, other_x)} == {(other_x, other_y)}
     store.unload("ours")
     assert rewritten() - {(y, x)} == {(x, y)}
+
+    store.decide(x, y, "opposite", reviewer="Ana")
+    before = batch(store, "x, y, xmin::text")
+    store.export_lexicon(tmp_path / "rules.tsv", rules=True, model="six", relation="opposite")
+    assert f"{x}\t{y}\t" in (tmp_path / "rules.tsv").read_text()
+    assert 1 <= len(set(before) - set(batch(store, "x, y, xmin::text"))) <= 2
