@@ -9,6 +9,7 @@ import pandas as pd
 from benchmarks import cross_encoder
 from benchmarks.measuring import timed
 from featurestore import FeatureStore
+from featurestore.features.groups.embeddings import recent_vectors
 from featurestore.relations import DEFAULT_MODEL
 
 ENSEMBLE = "evalution"
@@ -64,14 +65,19 @@ def _times(store: FeatureStore, calls: list[Pairs], warm_up: int, count: int) ->
         own = calls[number :: len(MODELS)][: warm_up + count]
         if len(own) < warm_up + count:
             raise SystemExit("There are too few pairs that the store has not seen.")
-        seconds = [timed(store.predict, model, pairs)[1] for pairs in own]
+        seconds = [_seconds(store, model, pairs) for pairs in own]
         ours[model] = statistics.median(seconds[warm_up:])
         asked.append(own[warm_up:])
-    # One of each model's batches is enough for the cross-encoder, which takes ten seconds for it.
+    # The cross-encoder gets a third of the calls, since it takes ten seconds for a batch.
     share = max(1, count // 3)
     answers = cross_encoder.ask([pairs for own in asked for pairs in own[:share]])
     theirs = statistics.median(answer.seconds for answer in answers)
     return {model: Times(seconds, theirs) for model, seconds in ours.items()}
+
+
+def _seconds(store: FeatureStore, model: str, pairs: Pairs) -> float:
+    recent_vectors.clear()  # No call gains from the words that an earlier one encoded.
+    return timed(store.predict, model, pairs)[1]
 
 
 def _shuffled(file: Path) -> Pairs:

@@ -99,3 +99,16 @@ def test_a_vector_does_not_depend_on_its_batch():
     np.testing.assert_allclose(encoder.encode(texts)[:5], alone, rtol=0, atol=1e-7)
     # A few texts of different lengths share one padded run.
     np.testing.assert_allclose(encoder.encode(texts[:3]), alone[:3], rtol=0, atol=1e-7)
+
+
+@pytest.mark.slow
+def test_a_text_is_encoded_once_and_still_stored(store, monkeypatch):
+    encoder, texts = open_encoder(DEFAULT_ENCODER), ["a recurring phrase"]
+    with store.database.begin() as connection:
+        first = Vectors(encoder, connection).of(texts)
+        monkeypatch.setattr(encoder, "encode", None)
+        again = Vectors(encoder, connection)
+        np.testing.assert_array_equal(again.of(texts), first)
+        again.keep(connection)
+    query = "SELECT phrase FROM store.embeddings WHERE phrase = ANY(%s)"
+    assert store.database.fetch(query, [texts]) == [tuple(texts)]

@@ -19,7 +19,7 @@ from featurestore.features.groups.encoder import (
     Matrix,
     open_encoder,
 )
-from featurestore.text import normalize
+from featurestore.text import MAX_PHRASE_LENGTH, normalize
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +27,11 @@ if TYPE_CHECKING:
 # Ctrl-C waits for at most this many texts that are being encoded in the background.
 _TEXTS_PER_TASK = 2048
 _FEW_TEXTS = 32
+# About 30 MB. Common words recur in a service's requests, and in each chunk of paraphrase rules.
+_RECENT_TEXTS = 20_000
+
+# What this process has encoded lately, by the encoder's key and the text.
+recent_vectors: dict[tuple[str, str], Matrix] = {}
 
 
 class Vectors:
@@ -59,16 +64,29 @@ class Vectors:
             self._tasks = []
 
     def _look_up(self, texts: Sequence[str]) -> list[str]:
-        """Fetch the stored vectors. Returns the texts that have none."""
+        """Fetch the stored and the recent vectors. Returns the texts that have none."""
         while self._tasks:
             self._tasks.pop().result()
         if wanted := [text for text in dict.fromkeys(texts) if text not in self._known]:
             self._known |= self._stored(wanted)
+        for text in wanted:
+            recent = recent_vectors.get((self.encoder.key, text))
+            if recent is not None and text not in self._known:
+                self._known[text] = recent
+                self._new.append(text)
         return [text for text in wanted if text not in self._known]
 
     def _encode(self, texts: list[str]) -> None:
         self._known |= zip(texts, self.encoder.encode(texts), strict=True)
         self._new += texts
+        if len(recent_vectors) + len(texts) > _RECENT_TEXTS:
+            recent_vectors.clear()
+        # A copy does not keep the whole matrix alive, and a long text is unlikely to recur.
+        recent_vectors.update(
+            ((self.encoder.key, text), self._known[text].copy())
+            for text in texts[:_RECENT_TEXTS]
+            if len(text) <= MAX_PHRASE_LENGTH
+        )
 
     def keep(self, connection: Connection) -> None:
         """Store the vectors that had to be computed."""
