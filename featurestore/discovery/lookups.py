@@ -266,7 +266,7 @@ class Lookups:
 
     def patterns(self, name: str, relation: str) -> list[tuple[str, int, str]]:
         """Broader or narrower terms by Hearst's patterns, with a count and an example."""
-        own, other = ("member", "class") if relation == "broader" else ("class", "member")
+        own, other = ("member", "category")[:: 1 if relation == "broader" else -1]
         query = f"""
             SELECT {other}, sum(sentences)::integer, min(example) FROM features.hearst_pairs
             WHERE {own} = %s GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 100

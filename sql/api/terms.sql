@@ -51,7 +51,7 @@ CALL engine.describe(
 CREATE OR REPLACE VIEW features.hearst_pairs AS
 SELECT
     h.member,
-    h.class,
+    h.class AS category,
     h.pattern,
     h.sentences,
     h.example
@@ -61,7 +61,7 @@ CALL engine.describe(
     'features.hearst_pairs',
     'Members and their classes, from phrases such as "animals such as dogs".',
     'member: A whole noun phrase, named as in features.terms.',
-    'class: The class, named in the same way.',
+    'category: The class, named in the same way.',
     'pattern: such_as, and_other, or_other, including, especially, like, for_example or is_a.',
     'sentences: The number of sentences that match.',
     'example: The first of them.'

@@ -68,7 +68,7 @@ def test_abbreviations_are_found_on_either_side_of_the_bracket(indexed):
 
 
 def test_hearst_patterns_give_whole_terms(indexed):
-    pairs = "SELECT member, class, pattern, sentences FROM features.hearst_pairs ORDER BY 1, 2"
+    pairs = "SELECT member, category, pattern, sentences FROM features.hearst_pairs ORDER BY 1, 2"
     assert query(indexed, pairs) == [
         ("hair follicle", "small organ", "is_a", 1),
         ("pax6", "transcription factor", "such_as", 1),

@@ -91,9 +91,8 @@ def find_terms(text: Text) -> Vocabulary:
         found.append((starts, starts + length, numbers))
     start, stop, term = (np.concatenate(part, dtype=np.int32) for part in zip(*found, strict=True))
     terms, renumbered = _merge_closed_compounds(terms)
-    words: dict[str, str] = {}
     for each in terms:
-        each.name = words[each.key] = _name(each, words)
+        each.name = _name(each)
     return Vocabulary(terms, Occurrences(start, stop, renumbered[term]), _keys(terms))
 
 
@@ -196,20 +195,15 @@ def _uninflected(term: Term) -> list[str]:
     return [normalize(each) for each in term.spellings if key_of(each).replace(" ", "") == closed]
 
 
-def _name(term: Term, words: dict[str, str]) -> str:
-    """The commonest uninflected spelling. `words` has the single words' names, by base form."""
+def _name(term: Term) -> str:
+    """A spelling that the text has, uninflected if possible. A lemmatizer may invent others."""
     counts: dict[str, int] = defaultdict(int)
     for spelling, count in term.spellings.items():
         counts[normalize(spelling)] += count
     names = sorted(counts, key=lambda name: (-counts[name], name))
     uninflected = _uninflected(term)
     bases = [name for name in names if name in uninflected]
-    if sum(map(counts.__getitem__, bases)) >= term.count * _BASE_SHARE:
-        return bases[0]
-    if term.word_class == WordClass.NAME or (" " not in term.key and term.count * _BASE_SHARE > 1):
-        return names[0]
-    head = term.key.rpartition(" ")[2]
-    return names[0].removesuffix(key_of(names[0]).rpartition(" ")[2]) + words.get(head, head)
+    return bases[0] if sum(map(counts.__getitem__, bases)) >= term.count * _BASE_SHARE else names[0]
 
 
 def _keys(terms: list[Term]) -> dict[str, int]:
