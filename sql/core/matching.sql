@@ -94,6 +94,7 @@ DECLARE
     pieces text [];
     done integer := 0;
     token text;
+    respelled text;
     token_id integer;
 BEGIN
     FOREACH typed IN ARRAY string_to_array(phrase, ' ') LOOP
@@ -109,6 +110,20 @@ BEGIN
                     starts := starts || done + start;
                     stops := stops || done + stop;
                 END IF;
+                -- A straight apostrophe and a curly one match each other.
+                CONTINUE WHEN strpos(token, '''') + strpos(token, '’') = 0;
+                FOREACH respelled IN ARRAY
+                    ARRAY[replace(token, '’', ''''), replace(token, '''', '’')]
+                LOOP
+                    CONTINUE WHEN respelled IN (token, ignored);
+                    SELECT w.id INTO token_id
+                    FROM store.words AS w WHERE w.word = respelled COLLATE "C";
+                    IF FOUND THEN
+                        token_ids := token_ids || token_id;
+                        starts := starts || done + start;
+                        stops := stops || done + stop;
+                    END IF;
+                END LOOP;
             END LOOP;
         END LOOP;
         done := done + cardinality(pieces);
