@@ -15,7 +15,7 @@ from featurestore.db.database import sibling_url
 
 # The first release's time on two cores. It is the one baseline that is not run again.
 _EARLIER_WORDNET_SECONDS = 18
-_ARTICLES = 20
+_ARTICLES = 40
 
 
 class Row(NamedTuple):
