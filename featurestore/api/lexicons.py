@@ -23,6 +23,7 @@ class LexiconMethods(Connected):
         columns: str | Sequence[str] | None = None,
         name: str | None = None,
         replace: str | None = None,
+        drop_missing: bool = False,
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
@@ -35,7 +36,7 @@ class LexiconMethods(Connected):
         from featurestore.sources.frequencies import load_frequencies
         from featurestore.sources.loading import LoadOptions
 
-        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
+        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace, drop_missing)
         return load_frequencies(self.database, paths, options, columns)
 
     def load_ppdb(
@@ -44,6 +45,7 @@ class LexiconMethods(Connected):
         *,
         name: str | None = None,
         replace: str | None = None,
+        drop_missing: bool = False,
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
@@ -53,7 +55,7 @@ class LexiconMethods(Connected):
         from featurestore.sources.loading import LoadOptions
         from featurestore.sources.paraphrases.loader import load_ppdb
 
-        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
+        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace, drop_missing)
         return load_ppdb(self.database, paths, options)
 
     @overload
@@ -73,6 +75,7 @@ class LexiconMethods(Connected):
         max_words: int = 7,
         name: str | None = None,
         replace: str | None = None,
+        drop_missing: bool = False,
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
@@ -97,7 +100,7 @@ class LexiconMethods(Connected):
         )
 
         how = TranslationOptions(english, index(max_words))
-        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
+        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace, drop_missing)
         if language is None:
             return load_by_name(self.database, paths, how, options, report)
         result = load_language(self.database, paths, language, how, options)

@@ -38,6 +38,7 @@ class SourceMethods(Connected):
         *,
         name: str | None = None,
         replace: str | None = None,
+        drop_missing: bool = False,
         licence: str | None = None,
         model: "PathLike | None" = None,
         format: str | None = None,
@@ -55,11 +56,12 @@ class SourceMethods(Connected):
 
         In every load method, `replace` names a source whose place the new one takes, in one
         transaction. The old source is kept while a snapshot, a model or a set needs it.
+        Giving only some of its files is refused, unless you pass `drop_missing`.
         """
         from featurestore.sources.corpus.loader import load_corpus
         from featurestore.sources.loading import LoadOptions
 
-        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
+        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace, drop_missing)
         return load_corpus(self.database, paths, options, format, model, scheduler)
 
     def sources(self, *, retired: bool = False) -> "list[Source]":
@@ -78,8 +80,8 @@ class SourceMethods(Connected):
     def unload(self, name: str, *, force: bool = False) -> "UnloadResult":
         """Delete a source, as if it had never been loaded. Training sets keep their values.
 
-        A retired source is named NAME@ID. A source that a named snapshot or a promoted model needs
-        is refused, unless you pass `force`.
+        A retired source is named NAME@ID. A source that a named snapshot or a promoted model
+        needs, or that holds files for another source, is refused, unless you pass `force`.
         """
         from featurestore.sources.unloading import unload
 

@@ -22,6 +22,7 @@ class SyntaxMethods(Connected):
         *,
         name: str | None = None,
         replace: str | None = None,
+        drop_missing: bool = False,
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
@@ -31,7 +32,7 @@ class SyntaxMethods(Connected):
         from featurestore.sources.loading import LoadOptions
         from featurestore.sources.treebank import load_treebank
 
-        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
+        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace, drop_missing)
         return load_treebank(self.database, paths, options)
 
     def grammar(

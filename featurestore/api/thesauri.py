@@ -25,6 +25,7 @@ class ThesaurusMethods(Connected):
         index: bool = True,
         name: str | None = None,
         replace: str | None = None,
+        drop_missing: bool = False,
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
@@ -43,7 +44,7 @@ class ThesaurusMethods(Connected):
 
         listed = columns if columns is None or isinstance(columns, str) else ",".join(columns)
         form = ThesaurusFormat(format, relation, listed, header, sheet)
-        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
+        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace, drop_missing)
         result = load_thesaurus(self.database, paths, options, form)
         if index:
             from featurestore.discovery.runs import index_vectors
@@ -58,6 +59,7 @@ class ThesaurusMethods(Connected):
         limit: int | None = None,
         name: str | None = None,
         replace: str | None = None,
+        drop_missing: bool = False,
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
@@ -70,5 +72,5 @@ class ThesaurusMethods(Connected):
         from featurestore.sources.loading import LoadOptions
         from featurestore.sources.vectors import load_vectors
 
-        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace)
+        options = LoadOptions(name, licence, encoding, skip_bad, progress, replace, drop_missing)
         return load_vectors(self.database, paths, options, limit)

@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from featurestore.cli.common import note, open_store, print_table, progress_bar, say
-from featurestore.cli.load.common import Encoding, Licence, Name, Replace, SkipBad, run_load
+from featurestore.cli.load.common import (
+    DropMissing,
+    Encoding,
+    Licence,
+    Name,
+    Replace,
+    SkipBad,
+    run_load,
+)
 from featurestore.errors import FeatureStoreError, excerpt
 
 if TYPE_CHECKING:
@@ -47,6 +55,7 @@ def treebank(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files or folders.")],
     name: Name = None,
     replace: Replace = None,
+    drop_missing: DropMissing = False,
     licence: Licence = None,
     encoding: Encoding = "utf-8",
     skip_bad: SkipBad = False,
@@ -58,6 +67,7 @@ def treebank(
         paths,
         name=name,
         replace=replace,
+        drop_missing=drop_missing,
         licence=licence,
         encoding=encoding,
         skip_bad=skip_bad,

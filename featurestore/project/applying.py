@@ -41,6 +41,7 @@ def apply(
     with _alone(store.database):
         planner = Planner(store, project, prune)
         planner.check_references()
+        planner.check_loaded_by_hand()
         for entry in project.entries:
             if entry.python_group:
                 store.python_groups[entry.name] = entry.python_group
@@ -102,7 +103,8 @@ def _call(method: Callable[..., Any], entry: Entry, **more: Any) -> Any:
 
 def _load(store: "FeatureStore", step: Step, record: Record, progress: Progress | None) -> Any:
     entry, old = record.entry, step.present.name if step.present else None
-    result = _call(getattr(store, entry.method), entry, replace=old, progress=progress)
+    method = getattr(store, entry.method)
+    result = _call(method, entry, replace=old, drop_missing=True, progress=progress)
     if isinstance(result, list):
         [result] = result
     if result.source.name != entry.name:

@@ -10,7 +10,7 @@ from typing import Any
 from featurestore.errors import excerpt
 
 # `apply` gives these itself.
-_SUPPLIED = {"self", "name", "replace", "progress", "report"}
+_SUPPLIED = {"self", "name", "replace", "drop_missing", "progress", "report"}
 # These say where and how the work is done. No value depends on them.
 RUNNING = {"scheduler", "replicas", "resume"}
 

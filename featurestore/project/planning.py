@@ -55,6 +55,7 @@ class Planner(SourcePlanner):
     def plan(self) -> Plan:
         plan = Plan()
         self.check_references()
+        self.check_loaded_by_hand()
         for step in self.steps():
             plan.append(step.change)
             if step.change.action != "record":

@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Callable
 from functools import partial
+from shlex import quote
 from typing import TypeAlias
 
 from featurestore.features.selection import listed
 from featurestore.models import AppliedEntry, Source
 from featurestore.project.changes import Action
-from featurestore.project.entries import Entry, mistake
+from featurestore.project.entries import Entry, blaming, mistake
 from featurestore.project.state import (
     NEW,
     State,
@@ -18,7 +19,8 @@ from featurestore.project.state import (
     new_step,
     will_change,
 )
-from featurestore.readers.translations.languages import language_code
+from featurestore.readers import folders
+from featurestore.readers.translations.languages import standard_code
 from featurestore.sources.kinds import KINDS
 from featurestore.sources.terms.index import Inputs as IndexInputs
 from featurestore.sources.terms.ranking import references
@@ -63,6 +65,27 @@ class SourcePlanner(State):
         action: Action = "replace" if present else "derive" if entry.derived else "load"
         return new_step(action, entry, reasons, inputs, present)
 
+    def check_loaded_by_hand(self) -> None:
+        """Refuse to replace a source that no project loaded, if any of its content would go."""
+        sources = self._sources()
+        for entry in self.project.entries:
+            if entry.section != "sources" or not (present := self._place_of(entry, sources)):
+                continue
+            if present.derived or present.kind != _made_kind(entry):
+                continue
+            if self._find(AppliedEntry, section="sources", made_id=present.id):
+                continue
+            with blaming(entry.file, entry.key):
+                declared = _checksums(entry)
+            if lost := sorted(file.name for file in present.files if file.checksum not in declared):
+                problem = (
+                    f"the source {present.name} was loaded by hand, and applying this would delete "
+                    f"its content from {folders.listed(lost)}. To keep it, declare those files or "
+                    "rename this entry. To let it go, first run: featurestore unload "
+                    f"{quote(present.name)}"
+                )
+                raise mistake(entry.file, entry.key, problem)
+
     def _term_index(self, entry: Entry) -> Step | None:
         """Other commands refresh the index too, so its own checksum decides, not our record."""
         with self.store.database.session() as session:
@@ -98,7 +121,7 @@ class SourcePlanner(State):
             same_options = record and record.inputs["options"] == entry.options
             same_files = {file.checksum for file in source.files} == entry.contents.keys()
             language = entry.arguments.get("language")
-            if language and language_code(language) != source.language:
+            if language and standard_code(language) != standard_code(source.language or ""):
                 continue
             if KINDS[kind].single or (same_options if entry.derived else same_files):
                 return source
@@ -157,6 +180,14 @@ class SourcePlanner(State):
         return [f"the source {name} changed" for name in changed]
 
 
+def _checksums(entry: Entry) -> set[str]:
+    if entry.method != "load_wordnet":
+        return set(entry.contents)
+    from featurestore.sources.wordnet.loader import wordnet_checksums
+
+    return wordnet_checksums(entry.arguments.get("folder"))
+
+
 def _identity(source: Source) -> str:
     return hashlib.sha256(repr((source.checksum, source.settings)).encode()).hexdigest()
 
@@ -168,8 +199,8 @@ def _made_kind(entry: Entry) -> str:
 
 def _is_parent(entry: Entry, kind: str, language: str | None) -> bool:
     """Whether a pivot goes through a source of this kind and language."""
-    languages = {language_code(code) for code in listed(entry.options.get("languages", []))}
-    in_language = not (languages and language) or language in languages
+    languages = {standard_code(code) for code in listed(entry.options.get("languages", []))}
+    in_language = not (languages and language) or standard_code(language or "") in languages
     return kind == "translations" and in_language
 
 
@@ -181,4 +212,4 @@ def kind_and_language(step: Step) -> tuple[str, str | None]:
     if step.entry is None:
         return step.present.kind, step.present.language
     language = step.entry.arguments.get("language")
-    return _made_kind(step.entry), language and language_code(language)
+    return _made_kind(step.entry), language and standard_code(language)

@@ -11,8 +11,8 @@ from sqlalchemy import text
 from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
 from featurestore.errors import InputError
-from featurestore.readers.files import Paths
-from featurestore.readers.folders import find_files
+from featurestore.readers.files import Paths, unpacked_name
+from featurestore.readers.folders import Found, find_files
 from featurestore.readers.frequencies import column_names, read_frequencies
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 
@@ -27,11 +27,21 @@ def load_frequencies(
     return load_source(
         database,
         "frequencies",
-        find_files(paths),
+        _without_web_1t_repeats(find_files(paths)),
         options,
         partial(_write, columns=names),
         settings={"columns": ",".join(names)} if names else None,
     )
+
+
+def _without_web_1t_repeats(found: Found) -> Found:
+    """Beside `vocab`, Web 1T has the same counts in another order, and their sum."""
+    folders = {file.parent for file in found.files if unpacked_name(file.name) == "vocab"}
+    names = {file: unpacked_name(file.name) for file in found.files if file.parent in folders}
+    if "vocab_cs" in names.values():
+        repeats = [file for file, name in names.items() if name in ("vocab_cs", "total")]
+        found.leave_out(dict.fromkeys(repeats, "Web 1T's vocab has the same counts"))
+    return found
 
 
 def _write(load: Load, columns: list[str]) -> dict[str, int]:

@@ -15,7 +15,7 @@ from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.models import Source, in_force
 from featurestore.readers.files import Reading, disk_size
 from featurestore.readers.folders import Found, listed
-from featurestore.sources import repeats, retiring
+from featurestore.sources import repeats, retiring, sharing
 from featurestore.sources.kinds import KINDS
 from featurestore.sources.names import check_name, name_after, unused_name
 from featurestore.sources.unloading import named, remove_source, source_named
@@ -36,6 +36,8 @@ class LoadOptions:
     progress: Progress | None = None
     # The source whose place the new one takes.
     replace: str | None = None
+    # Whether it may do so with only some of that source's files.
+    drop_missing: bool = False
 
     def __post_init__(self) -> None:
         if self.name is not None:
@@ -135,8 +137,16 @@ def load_source(
                 f"A store holds one {kind} source, and {others[0].name!r} is loaded. "
                 f"To put this one in its place, give --replace {quote(others[0].name)}"
             )
+        if old and not (options.drop_missing or KINDS[kind].single):
+            repeats.refuse_partial(given, old)
+        if old:
+            sharing.refuse_taking(session, old, others, given)
         if not options.name:
             repeats.refuse_edited(given, others, old, reading.encoding)
+            if not whole:
+                repeats.refuse_renamed(new.values(), others, old, reading.encoding)
+        if holders:
+            settings[repeats.SHARED] = sharing.marks(holders)
         to_read = found.files if whole else list(new.values())
         default_name = default_name or name_after(to_read, language) or kind
         source = Source(

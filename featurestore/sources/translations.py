@@ -15,14 +15,13 @@ from featurestore.models import Source, SourceFile, in_force
 from featurestore.parallel.workers import prefetched
 from featurestore.readers.files import Paths, Reading, content_checksum
 from featurestore.readers.folders import Found, find_files
-from featurestore.readers.translations.codes import LANGUAGES
-from featurestore.readers.translations.languages import language_code
+from featurestore.readers.translations.languages import language_code, standard_code
 from featurestore.readers.translations.layouts import BITEXT, Layout, TranslationFiles, identify
 from featurestore.readers.translations.rows import read_translations
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 from featurestore.sources.names import name_after
 from featurestore.sources.repeats import file_key
-from featurestore.sources.unloading import source_named
+from featurestore.sources.unloading import list_sources, source_named
 
 MAX_WORDS = 10
 
@@ -65,7 +64,7 @@ def load_language(
 ) -> LoadResult:
     """Load the files as one source. If they show several languages, take this language's."""
     language = language_code(language)
-    code = LANGUAGES.get(language, language.partition("-")[0])
+    code = standard_code(language).partition("-")[0]
     found = find_files(paths)
     groups = identify(found.files, Reading(options.encoding), code)
     groups = _keep(found, groups, _has_english, _NO_ENGLISH) if how.english is None else groups
@@ -200,6 +199,7 @@ def _load(
     how: TranslationOptions,
     options: LoadOptions,
 ) -> LoadResult:
+    language = _stored_spelling(database, language)
     english_first = None if how.english is None else how.english == "first"
 
     def write(load: Load) -> dict[str, int]:
@@ -234,6 +234,13 @@ def _load(
         # Sources may share entries, and each then has its own. But sentences must count once.
         whole=Layout.THREE_FILES in layouts or not layouts & BITEXT,
     )
+
+
+def _stored_spelling(database: Database, language: str) -> str:
+    """The code under which the store already has this language, so that de and deu are one."""
+    stored = [source.language for source in list_sources(database) if source.language]
+    same = [code for code in stored if standard_code(code) == standard_code(language)]
+    return same[0] if same and language not in same else language
 
 
 def _uncounted(

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session, selectinload
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.models import Source, in_force
-from featurestore.sources import retiring
+from featurestore.sources import retiring, sharing
 from featurestore.sources.kinds import KINDS
 from featurestore.sources.retiring import Need
 from featurestore.sources.upkeep import changing_sources
@@ -79,6 +79,8 @@ def unload(database: Database, name: str, force: bool = False) -> UnloadResult:
     with changing_sources(database) as connection, Session(connection) as session:
         source = source_named(session, name, retired=True)
         held = all_sources(session, retired=True)
+        if not (force or source.retired_at):
+            sharing.refuse_taking(session, source, held)
         session.expunge_all()
         leaving = [source, *_followers(held, source)]
         ids = [each.id for each in leaving]

@@ -68,7 +68,11 @@ def test_an_edited_file_in_a_folder_is_noticed(store, tmp_path):
     # The first b.conllu is still there, so this one is not a version of it.
     write(tmp_path, "pets/more/b.conllu", OWLS)
     assert store.load_corpus(edited.parent).source.row_counts["sentences"] == 1
-    assert store.load_corpus(edited, replace="pets").notes == ["No longer loaded: a.conllu."]
+    with pytest.raises(FeatureStoreError, match=r"pets also has a.conllu.*--drop-missing"):
+        store.load_corpus(edited, replace="pets")
+    store.unload("b")
+    dropped = store.load_corpus(edited, replace="pets", drop_missing=True)
+    assert dropped.notes == ["No longer loaded: a.conllu."]
 
 
 def test_in_another_folder_the_lines_tell_an_edited_copy_from_other_data(store, tmp_path):

@@ -20,6 +20,10 @@ Replace = Annotated[
         "--replace", metavar="NAME", help="Take the place of this source, in one transaction."
     ),
 ]
+DropMissing = Annotated[
+    bool,
+    typer.Option("--drop-missing", help="With --replace, drop the files that are not given again."),
+]
 Licence = Annotated[
     str | None,
     typer.Option("--licence", "--license", help="The data's licence, to keep with the source."),

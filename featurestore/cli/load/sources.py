@@ -8,6 +8,7 @@ import typer
 
 from featurestore.cli.common import note, open_store, print_table, say
 from featurestore.cli.load.common import (
+    DropMissing,
     Encoding,
     Licence,
     Name,
@@ -58,6 +59,7 @@ def corpus(
     ],
     name: Name = None,
     replace: Replace = None,
+    drop_missing: DropMissing = False,
     licence: Licence = None,
     model: Annotated[
         str | None,
@@ -85,6 +87,7 @@ def corpus(
         paths,
         name=name,
         replace=replace,
+        drop_missing=drop_missing,
         licence=licence,
         model=model,
         format=format,
@@ -154,7 +157,8 @@ def unload(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="The source's name. NAME@ID for a retired one.")],
     force: Annotated[
-        bool, typer.Option("--force", help="Even if a snapshot or a promoted model needs it.")
+        bool,
+        typer.Option("--force", help="Even if a snapshot, promoted model or source needs it."),
     ] = False,
 ) -> None:
     """Delete a source, as if it had never been loaded. Training sets keep their values."""

@@ -5,7 +5,15 @@ from typing import Annotated
 import typer
 
 from featurestore.cli.common import open_store
-from featurestore.cli.load.common import Encoding, Licence, Name, Replace, SkipBad, run_load
+from featurestore.cli.load.common import (
+    DropMissing,
+    Encoding,
+    Licence,
+    Name,
+    Replace,
+    SkipBad,
+    run_load,
+)
 from featurestore.cli.load.lexicons import Files
 from featurestore.cli.training import Header, Sheet
 
@@ -38,6 +46,7 @@ def thesaurus(
     ] = True,
     name: Name = None,
     replace: Replace = None,
+    drop_missing: DropMissing = False,
     licence: Licence = None,
     encoding: Encoding = "utf-8",
     skip_bad: SkipBad = False,
@@ -54,6 +63,7 @@ def thesaurus(
         index=index,
         name=name,
         replace=replace,
+        drop_missing=drop_missing,
         licence=licence,
         encoding=encoding,
         skip_bad=skip_bad,
@@ -69,6 +79,7 @@ def vectors(
     ] = None,
     name: Name = None,
     replace: Replace = None,
+    drop_missing: DropMissing = False,
     licence: Licence = None,
     encoding: Encoding = "utf-8",
     skip_bad: SkipBad = False,
@@ -80,6 +91,7 @@ def vectors(
         limit=limit,
         name=name,
         replace=replace,
+        drop_missing=drop_missing,
         licence=licence,
         encoding=encoding,
         skip_bad=skip_bad,

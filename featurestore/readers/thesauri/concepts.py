@@ -78,6 +78,35 @@ class Thesaurus:
             a, b = merged.get(start, start), merged.get(end, end)
             if a != b and a in known and b in known:
                 self._links |= {(a, relation, b), (b, _CONVERSE[relation], a)}
+        self._stop_chains_at_homonyms()
+
+    def _stop_chains_at_homonyms(self) -> None:
+        """Move the narrower terms of a bare term that may have several senses to a second concept.
+
+        If crane is below both bird and machine, nothing says which a whooping crane is. Each
+        stated link stays, but no chain passes through crane.
+        """
+        parents: defaultdict[int, set[int]] = defaultdict(set)
+        for start, relation, end in self._links:
+            if relation == "broader" and start in self._bare_terms:
+                parents[start].add(end)
+
+        def has_one_sense(concept: int) -> bool:
+            # Dog may be below mammal and animal, if mammal is below animal.
+            above = parents.get(concept, set())
+            return len(above) < 2 or any(
+                len(further := parents.get(parent, set())) >= len(above) - 1
+                and above - further == {parent}
+                for parent in above
+            )
+
+        unclear = {concept for concept in parents if not has_one_sense(concept)}
+        for start, relation, end in sorted(link for link in self._links if link[0] in unclear):
+            if relation == "narrower":
+                second = self._number(("second concept", start))
+                self._terms[second] = self._terms[start]
+                self._links -= {(start, "narrower", end), (end, "broader", start)}
+                self._links |= {(second, "narrower", end), (end, "broader", second)}
 
     def _synonym_sets(self) -> dict[int, int]:
         """For each bare term to be merged into an earlier one, that one.

@@ -73,3 +73,12 @@ _NAMES = """
 LANGUAGES = {code: code for code in TWO_LETTER_CODES} | {
     name: names[0] for names in map(str.split, _NAMES.splitlines()) for name in names
 }
+# More ISO 639-2 codes. Many are also words, so they count in an option but not in a file's name.
+_MORE_CODES = """
+    af afr, bn ben, ca cat, cs cze, cy wel, da dan, el gre, et est, eu baq, fa per, fi fin, gl glg,
+    hy hye, hy arm, id ind, is ice, ka kat, ka geo, kk kaz, la lat, lt lit, lv lav, mk mkd, mk mac,
+    ms may, mt mlt, nb nob, nl dut, nn nno, no nor, ro rum, sk slo, sq alb, ta tam, te tel, zh chi
+"""
+STANDARD_CODES = LANGUAGES | {
+    longer: code for code, longer in map(str.split, _MORE_CODES.split(","))
+}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from featurestore.errors import FeatureStoreError, excerpt
-from featurestore.readers.translations.codes import LANGUAGES
+from featurestore.readers.translations.codes import LANGUAGES, STANDARD_CODES
 
 ENGLISH_CODES = {"en", "eng", "english"}
 
@@ -65,6 +65,12 @@ def language_code(text: str) -> str:
     if code in ENGLISH_CODES:
         raise FeatureStoreError("--language names the side that is not English, such as de.")
     return code
+
+
+def standard_code(text: str) -> str:
+    """What all the names of a language share: de for de, deu, ger and German."""
+    language, hyphen, region = text.strip().lower().replace("_", "-").partition("-")
+    return STANDARD_CODES.get(language, language) + hyphen + region
 
 
 def named_pair(path: Path) -> LanguagePair | None:

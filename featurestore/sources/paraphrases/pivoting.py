@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError
 from featurestore.models import Source, in_force
-from featurestore.readers.translations.languages import language_code
+from featurestore.readers.translations.languages import language_code, standard_code
 from featurestore.sources.loading import LoadResult, finish_change, source_to_replace
 from featurestore.sources.names import check_name
 from featurestore.sources.unloading import all_sources, remove_source
@@ -200,14 +200,16 @@ def _parents(session: Session, languages: set[str]) -> list[Source]:
         .order_by(Source.name)
     )
     sources = list(session.scalars(query))
-    missing = languages - {source.language for source in sources}
+    codes = {source: standard_code(source.language or "") for source in sources}
+    missing = {language for language in languages if standard_code(language) not in codes.values()}
     if missing or not sources:
         which = f" in {', '.join(sorted(missing))}" if missing else ""
         raise FeatureStoreError(
             f"No translations{which} are loaded to pivot through. "
             "Run: featurestore load translations PATH --language CODE"
         )
-    return [source for source in sources if not languages or source.language in languages]
+    wanted = set(map(standard_code, languages))
+    return [source for source in sources if not wanted or codes[source] in wanted]
 
 
 def _checksum(parents: Sequence[Source], pruning: Pruning) -> str:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
-from featurestore.readers.files import PathLike
+from featurestore.readers.files import PathLike, content_checksum
 from featurestore.readers.wordnet import WordNet, read_wordnet, staged_files
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 from featurestore.sources.wordnet.entries import derived_tables
@@ -18,11 +18,8 @@ from featurestore.sources.wordnet.entries import derived_tables
 def load_wordnet(database: Database, folder: PathLike | None, options: LoadOptions) -> LoadResult:
     """Load the WordNet in a folder or zip file or, without one, NLTK's WordNet 3.0."""
     if folder is None:
-        from featurestore.downloads.nltk_data import corpus_folder
-
-        folder = corpus_folder("wordnet")
         options = replace(options, licence=options.licence or "WordNet 3.0 licence (Princeton)")
-    origin = Path(folder)
+    origin = _origin(folder)
 
     with staged_files(origin, options.encoding) as files:
 
@@ -43,6 +40,18 @@ def load_wordnet(database: Database, folder: PathLike | None, options: LoadOptio
         repeats = [file for file in files if not file.stat().st_size][1:]
         distinct = [file for file in files if file not in repeats]
         return load_source(database, "wordnet", distinct, options, write, default_name="wordnet")
+
+
+def wordnet_checksums(folder: PathLike | None) -> set[str]:
+    """The checksums by which the store would know this WordNet's files."""
+    with staged_files(_origin(folder), "utf-8") as files:
+        return set(map(content_checksum, files))
+
+
+def _origin(folder: PathLike | None) -> Path:
+    from featurestore.downloads.nltk_data import corpus_folder
+
+    return corpus_folder("wordnet") if folder is None else Path(folder)
 
 
 def _write(load: Load, wordnet: WordNet) -> None:
