@@ -18,7 +18,7 @@ from featurestore.features.groups import registry
 from featurestore.project.changes import Change, Plan
 from featurestore.project.entries import Entry, Project, blaming
 from featurestore.project.planning import Planner
-from featurestore.project.records import Record, forget, written_with_result
+from featurestore.project.records import Record, follow_move, forget, written_with_result
 from featurestore.project.state import Step
 from featurestore.sources.loading import Progress
 
@@ -41,7 +41,7 @@ def apply(
     with _alone(store.database):
         planner = Planner(store, project, prune)
         planner.check_references()
-        planner.check_loaded_by_hand()
+        planner.check_owners()
         for entry in project.entries:
             if entry.python_group:
                 store.python_groups[entry.name] = entry.python_group
@@ -56,6 +56,7 @@ def apply(
             done.append(replace(change, result=result))
             if report:
                 report(done[-1])
+        follow_move(store.database, project)
         done.notes = planner.notes()
     return done
 

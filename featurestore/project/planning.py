@@ -1,12 +1,8 @@
 """Compare a project's entries with the store. Nothing here writes."""
 
 import hashlib
-import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from sqlalchemy import select
 
@@ -55,7 +51,7 @@ class Planner(SourcePlanner):
     def plan(self) -> Plan:
         plan = Plan()
         self.check_references()
-        self.check_loaded_by_hand()
+        self.check_owners()
         for step in self.steps():
             plan.append(step.change)
             if step.change.action != "record":
@@ -77,7 +73,7 @@ class Planner(SourcePlanner):
     def notes(self) -> list[str]:
         others = {self._other_file(record) for record in self._records()} if self.prune else set()
         return [
-            f"What {file} applied is left alone, since that is another file and it still exists."
+            f"What {file} applied is left alone, since that is another project file."
             for file in sorted(filter(None, others))
         ] + [
             f"The {section[:-1]} {record.name} is no longer declared. It is kept unless you give "
@@ -244,17 +240,6 @@ class Planner(SourcePlanner):
         query = select(AppliedEntry).filter_by(project=self.project.name, **wanted)
         with self.store.database.session() as session:
             return list(session.scalars(query.order_by(AppliedEntry.name)))
-
-    def _other_file(self, record: AppliedEntry) -> Path | None:
-        """The project file that applied an entry, if it is not this one and is still there.
-
-        Projects without a `name` all have the same default one. A name of its own tells a project
-        wherever its file is.
-        """
-        if self.project.name != self.project.file.stem:
-            return None
-        file = Path(url2pathname(urlsplit(record.inputs.get("declared_in", "")).path))
-        return file if os.path.isfile(file) and not file.samefile(self.project.file) else None
 
     def check_references(self) -> None:
         """Refuse names of sets and groups that neither the file nor the store will have."""

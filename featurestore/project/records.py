@@ -1,17 +1,21 @@
 """The store's record of what each entry was made from."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
-from sqlalchemy import Connection, Insert, delete, event, func, select
+from sqlalchemy import Connection, Insert, delete, event, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from featurestore.db.database import Database
 from featurestore.models import AppliedEntry, ModelVersion, SetVersion, Source
-from featurestore.project.entries import Entry
+from featurestore.project.entries import Entry, Project
 
 _MADE: dict[str, Any] = {"sources": Source, "sets": SetVersion, "models": ModelVersion}
 
@@ -46,6 +50,25 @@ def written_with_result(database: Database, record: Record) -> Iterator[None]:
         yield
     finally:
         _under_way.reset(token)
+
+
+def declared_in(inputs: dict[str, Any]) -> Path:
+    """The project file that applied an entry with these recorded inputs."""
+    return Path(url2pathname(urlsplit(inputs.get("declared_in", "")).path))
+
+
+def follow_move(database: Database, project: Project) -> None:
+    """Record this file for the entries that it declares, if the file that applied them is gone."""
+    declared = {(entry.section, entry.name) for entry in project.entries}
+    query = select(AppliedEntry.section, AppliedEntry.name, AppliedEntry.inputs)
+    with database.begin() as connection:
+        for section, name, inputs in connection.execute(
+            query.filter_by(project=project.name)
+        ).all():
+            if (section, name) in declared and not os.path.isfile(declared_in(inputs)):
+                moved = inputs | {"declared_in": project.file.resolve().as_uri()}
+                record = update(AppliedEntry).filter_by(section=section, name=name)
+                connection.execute(record.values(inputs=moved))
 
 
 def forget(database: Database, section: str, name: str) -> None:

@@ -1,6 +1,7 @@
 """Compare the declared sources with those that are loaded."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from functools import partial
 from shlex import quote
@@ -65,24 +66,26 @@ class SourcePlanner(State):
         action: Action = "replace" if present else "derive" if entry.derived else "load"
         return new_step(action, entry, reasons, inputs, present)
 
-    def check_loaded_by_hand(self) -> None:
-        """Refuse to replace a source that no project loaded, if any of its content would go."""
+    def check_owners(self) -> None:
+        """Refuse to replace a source that this project did not load, if its content would go."""
         sources = self._sources()
         for entry in self.project.entries:
             if entry.section != "sources" or not (present := self._place_of(entry, sources)):
                 continue
             if present.derived or present.kind != _made_kind(entry):
                 continue
-            if self._find(AppliedEntry, section="sources", made_id=present.id):
+            record = self._find(AppliedEntry, section="sources", made_id=present.id)
+            other = self._other_file(record) if record else None
+            if record and not (other and os.path.isfile(other)):  # Ours, perhaps before a move.
                 continue
             with blaming(entry.file, entry.key):
                 declared = _checksums(entry)
             if lost := sorted(file.name for file in present.files if file.checksum not in declared):
                 problem = (
-                    f"the source {present.name} was loaded by hand, and applying this would delete "
-                    f"its content from {folders.listed(lost)}. To keep it, declare those files or "
-                    "rename this entry. To let it go, first run: featurestore unload "
-                    f"{quote(present.name)}"
+                    f"the source {present.name} was loaded by {other or 'hand'}, and applying this "
+                    f"would delete its content from {folders.listed(lost)}. To keep it, declare "
+                    "those files, or rename or remove this entry. To let it go, first run: "
+                    f"featurestore unload {quote(present.name)}"
                 )
                 raise mistake(entry.file, entry.key, problem)
 

@@ -1,6 +1,7 @@
 """What every part of planning needs: the store as it is, and the steps that are expected."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
@@ -8,6 +9,7 @@ from sqlalchemy import select
 from featurestore.models import AppliedEntry, ModelVersion, SetVersion, Source
 from featurestore.project.changes import Action, Change, file_changes, option_changes
 from featurestore.project.entries import Entry, Project, Section
+from featurestore.project.records import declared_in
 
 if TYPE_CHECKING:
     from featurestore.api import FeatureStore
@@ -42,6 +44,15 @@ class State:
 
     def _record(self, entry: Entry) -> Any:
         return self._find(AppliedEntry, section=entry.section, name=entry.name)
+
+    def _other_file(self, record: AppliedEntry) -> Path | None:
+        """The file that applied an entry, if it is another project's.
+
+        Projects without a `name` share the default one, so only their paths tell them apart.
+        """
+        file, project = declared_in(record.inputs), self.project
+        named_alike = record.project == project.name != project.file.stem
+        return None if named_alike or file == project.file.resolve() else file
 
     def _find(self, model: Any, **wanted: Any) -> Any:
         """The matching row or, among versions, the latest."""

@@ -119,8 +119,14 @@ def test_a_project_never_prunes_another_of_the_same_name(store, tmp_path):
     done = store.apply(ours, prune=True)
     assert titles(done) == ["load source ours"]
     assert str(theirs) in done.notes[0]
-    theirs.unlink()  # The store cannot tell this from a project that has moved.
-    assert titles(store.plan(ours, prune=True)) == ["remove source theirs"]
+    edit(ours, "sources.ours", "sources.theirs")
+    with pytest.raises(FeatureStoreError, match=r"theirs was loaded by .*featurestore\.toml"):
+        store.apply(ours)
+    edit(ours, "sources.theirs", "sources.ours")
+    moved = theirs.parent.rename(tmp_path / "moved") / theirs.name
+    assert store.apply(ours, prune=True) == store.apply(moved, prune=True) == []
+    moved.write_text("")
+    assert titles(store.plan(moved, prune=True)) == ["remove source theirs"]
 
 
 def test_a_renamed_source_takes_its_own_place(built, file):
