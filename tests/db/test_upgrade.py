@@ -15,6 +15,7 @@ GRANTS = """
         has_table_privilege('public', 'features.pairs', 'SELECT')
 """
 PREDICTIONS = "SELECT probability FROM store.predictions WHERE model_id = %s ORDER BY row_id"
+TAUGHT = "SELECT x, y, probability FROM store.predictions WHERE model_id = %s ORDER BY row_id"
 NEXT_MIGRATION = """
 from alembic import op
 revision, down_revision = "9000", {previous!r}
@@ -138,6 +139,8 @@ def test_a_users_object_with_one_of_our_names_is_kept(new_database, mine, query)
 @pytest.mark.parametrize("revision", formats.kept_revisions())
 def test_a_store_of_each_format_opens_whole(revision, new_database, url, tmp_path):
     formats.fill_with_every_kind(url, tmp_path)
+    if has_later_kinds := revision > "0001":
+        formats.add_later_kinds(url, tmp_path)
     with new_database() as kept:
         formats.load(kept, gzip.decompress(formats.kept_file(revision).read_bytes()))
         assert FeatureStore.upgrade(kept) == revision
@@ -149,3 +152,18 @@ def test_a_store_of_each_format_opens_whole(revision, new_database, url, tmp_pat
                 stored = [row[0] for row in run(kept, PREDICTIONS, [store.model(name).id])]
                 again = store.predict(name, formats.TEST, allow_stale=True).probability
                 assert list(again) == pytest.approx(stored, abs=1e-5)
+            if has_later_kinds:
+                assert formats.later_contents(kept, tmp_path) == formats.later_contents(
+                    url, tmp_path
+                )
+                assert store.model("linear@production").version == 1
+                assert run(kept, "SELECT count(*) > 0 FROM features.relatives_found") == [(True,)]
+                taught = run(kept, TAUGHT, [store.model("ready").id])
+                again = store.predict("ready", [row[:2] for row in taught], allow_stale=True)
+                assert list(again.probability) == pytest.approx(
+                    [row[2] for row in taught], abs=1e-3
+                )
+
+
+def test_a_store_of_the_latest_format_is_kept():
+    assert formats.kept_revisions()[-1] == installation.known_revisions()[-1]

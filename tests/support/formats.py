@@ -47,11 +47,47 @@ def fill_with_every_kind(url, folder):
         store.materialize("taught", TRAIN, test=TEST, groups="thesis,gap")
 
 
+def add_later_kinds(url, folder):
+    """What format 0001 could not hold."""
+    with FeatureStore(url) as store:
+        header = "x,y,relation\n"
+        store.load_thesaurus(write(folder, "ours.csv", f"{header}bat,cat,broader\n"), index=False)
+        store.load_vectors(write(folder, "vectors.txt", "bat 1 0 0\ncat 0.6 0.8 0\n"))
+        store.index_terms()
+        store.create_snapshot("june")
+        later = write(folder, "ours.csv", f"{header}bat,cat,synonym\n")
+        store.load_thesaurus(later, replace="ours", index=False)
+        store.decide("bog", "dog", "opposite", reviewer="Ana")
+        project = '[sets.applied]\npairs = "applied.tsv"\ngroups = "lexical"\n'
+        stores.write_pairs(folder, "applied.tsv", TEST)
+        store.apply(write(folder, "featurestore.toml", project))
+
+
+def later_contents(url, folder):
+    with FeatureStore(url) as store:
+        stated = "SELECT relation FROM features.stated('bat', 'cat')"
+        return [
+            [state.database.fetch(stated) for state in (store, store.at("june"))],
+            run(url, "SELECT * FROM features.vectors('bat', 'cat')"),
+            run(url, "SELECT term, count FROM features.terms ORDER BY term"),
+            [decision[:5] for decision in store.decisions()],
+            list(store.plan(folder / "featurestore.toml")),
+        ]
+
+
 def train_models(url):
-    # A narrow network keeps the file small.
-    with FeatureStore(url) as store, patch("featurestore.classifier.estimators.network._HIDDEN", 4):
+    # A narrow network and few trees keep the file small.
+    with (
+        FeatureStore(url) as store,
+        patch("featurestore.classifier.estimators.network._HIDDEN", 4),
+        patch("featurestore.classifier.estimators.trees._ROUNDS", 5),
+    ):
         for kind in MODELS:
             store.train("taught", kind=kind, name=kind, without="embedding", ablation="none")
+        store.promote("linear_v1")
+        store.teach(pairs=500)
+        store.relate_all(limit=3)
+    run(url, "DELETE FROM store.embeddings")
 
 
 def contents_of_every_kind(url):
@@ -91,6 +127,7 @@ def keep(server_url):
     try:
         with tempfile.TemporaryDirectory() as folder:
             fill_with_every_kind(url, Path(folder))
+            add_later_kinds(url, Path(folder))
         train_models(url)
         file = kept_file(known_revisions()[-1])
         file.parent.mkdir(exist_ok=True)
