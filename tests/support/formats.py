@@ -76,6 +76,7 @@ def later_contents(url, folder):
 
 
 def train_models(url):
+    [(last_pair,)] = run(url, "SELECT max(id) FROM store.pairs")
     # A narrow network and few trees keep the file small.
     with (
         FeatureStore(url) as store,
@@ -87,7 +88,7 @@ def train_models(url):
         store.promote("linear_v1")
         store.teach(pairs=500)
         store.relate_all(limit=3)
-    run(url, "DELETE FROM store.embeddings")
+    run(url, f"DELETE FROM store.embeddings; DELETE FROM store.pairs WHERE id > {last_pair}")
 
 
 def contents_of_every_kind(url):

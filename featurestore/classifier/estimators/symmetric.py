@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import ClassVar, Self
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from featurestore.classifier.estimators.base import Effects, Estimator, one_blas_thread
 from featurestore.classifier.estimators.examples import Array, Examples, Targets
@@ -26,14 +26,37 @@ _WORDNET_COLUMNS = ("wn_", "tax_", "align_")
 _HIDDEN_SHARE = 0.3
 _AXES_FOR_TREES = 12
 _CONVERSE = np.array([LABELS.index(CONVERSE[label]) for label in LABELS])
+_EQUIVALENT, _INDEPENDENT = LABELS.index("equivalent"), LABELS.index("independent")
 
-# The weights of the trees, the network, and the network with WordNet hidden.
-_WEIGHTS = (0.4, 0.4, 0.2)
-# Teaching pairs are easier than real ones, and differently balanced. These two corrections were
-# chosen on pairs that people labelled: see docs/relations.md.
-_TEMPERATURE = 1.1
-_SHIFTS = {"equivalent": -0.15, "exclusion": 0.25, "independent": 0.1, "other_related": -0.1}
-_SHIFT = np.array([_SHIFTS.get(label, 0.1) for label in LABELS])
+
+@dataclass(frozen=True)
+class Calibration:
+    """Teaching pairs are easier than real ones, and differently balanced. This corrects for that.
+
+    It is stored with a model, so that a later version's numbers never change the model's answers.
+    """
+
+    # Of the trees, the network, and the network with WordNet hidden.
+    weights: Array
+    shifts: Array
+    temperature: float
+    # Above this probability of independence, equivalence loses odds in proportion.
+    doubt: float
+
+    def log_probabilities(self, scores: Array) -> Array:
+        logs = log_softmax((scores + self.shifts) / self.temperature, axis=1)
+        logs[:, _EQUIVALENT] -= np.maximum(logs[:, _INDEPENDENT] - np.log(self.doubt), 0)
+        return np.asarray(logs)
+
+
+# Chosen on pairs that people labelled: see docs/relations.md.
+_SHIFTS = {"equivalent": -0.05, "exclusion": 0.25, "other_related": -0.1}
+_CALIBRATION = Calibration(
+    weights=np.array([0.4, 0.4, 0.2]),
+    shifts=np.array([_SHIFTS.get(label, 0.1) for label in LABELS]),
+    temperature=1.1,
+    doubt=0.08,
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +69,7 @@ class Symmetric(Estimator):
     scaling: Scaling
     trees: Trees
     network: Network
+    calibration: Calibration
 
     @classmethod
     def fit(cls, examples: Examples, targets: Targets, seed: int) -> Self:
@@ -64,7 +88,7 @@ class Symmetric(Estimator):
             rows = _for_network(examples, vectors, scaling)
             network = pool.submit(Network.fit, rows.__getitem__, targets, seed)
             trees = Trees.fit(_for_trees(examples, vectors, scaling), targets, seed)
-            return cls(space, scaling, trees, network.result())
+            return cls(space, scaling, trees, network.result(), _CALIBRATION)
 
     def predict(self, examples: Examples) -> Array:
         probabilities = softmax(self._scores(examples), axis=1)
@@ -99,9 +123,10 @@ class Symmetric(Estimator):
             by_network = self.network.predict(rows.__getitem__, len(rows))
         by_trees = self.trees.predict(_for_trees(copies, vectors, self.scaling)[: 2 * count])
         outputs = by_trees, by_network[: 2 * count], by_network[2 * count :]
-        logs = sum(weight * np.log(p + 1e-9) for weight, p in zip(_WEIGHTS, outputs, strict=True))
+        weighted = zip(self.calibration.weights, outputs, strict=True)
+        logs = sum(weight * np.log(output + 1e-9) for weight, output in weighted)
         given, reverse = np.reshape(logs, (2, count, -1))
-        return np.asarray(((given + reverse[:, _CONVERSE]) / 2 + _SHIFT) / _TEMPERATURE)
+        return self.calibration.log_probabilities((given + reverse[:, _CONVERSE]) / 2)
 
 
 def _with_wordnet_hidden(examples: Examples, chosen: Array) -> Examples:
