@@ -130,6 +130,7 @@ class SetStatus(_SetReport):
     words_in_train_and_test: Mapped[Count | None]
     is_stale: Mapped[bool]
     stale_because: Mapped[str | None]
+    freshness: Mapped[str]
 
     lineage: Mapped[SetVersion] = relationship(
         primaryjoin="and_(foreign(SetStatus.set_name) == SetVersion.name, "

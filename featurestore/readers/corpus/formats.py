@@ -30,7 +30,7 @@ _BY_START = {
 }
 _CONTENT = re.compile(r"^[ \t]*(?![#;%]|\*x\*)(?=\S)", re.MULTILINE)
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".jsonl")
-_TABLE_ROW = re.compile(r"\t.*\t|^\S+\t\S+$|^\d+ .* _ ")
+_TABLE_ROW = re.compile(r"\t.*\t|^\S+\t\S+$|^\d+ .* _ | \|\|\| |^\S+[ ,;]\d+$")
 _TOKENS_PER_TASK = 20_000
 
 
