@@ -27,7 +27,7 @@ LAYERS = [
     {"errors", "installation", "relations", "text"},
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
-MOST_FILES = 22
+MOST_FILES = 14
 
 
 def module_files(*folders):

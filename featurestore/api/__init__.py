@@ -1,20 +1,20 @@
 """The FeatureStore facade. Each module holds one topic's methods, which call the layers below."""
 
 from featurestore.api.classifiers import LearningMethods
-from featurestore.api.discovery import DiscoveryMethods
-from featurestore.api.exports import ExportMethods
+from featurestore.api.discovery.exports import ExportMethods
+from featurestore.api.discovery.relatives import DiscoveryMethods
+from featurestore.api.discovery.terms import TermMethods
 from featurestore.api.features import FeatureMethods
-from featurestore.api.lexicons import LexiconMethods
+from featurestore.api.loading.lexicons import LexiconMethods
+from featurestore.api.loading.sources import SourceMethods
+from featurestore.api.loading.syntax import SyntaxMethods
+from featurestore.api.loading.thesauri import ThesaurusMethods
 from featurestore.api.operations import OperationMethods
 from featurestore.api.project import ProjectMethods
 from featurestore.api.reporting import ReportingMethods
 from featurestore.api.reviews import ReviewMethods
 from featurestore.api.snapshots import SnapshotMethods
-from featurestore.api.sources import SourceMethods
-from featurestore.api.syntax import SyntaxMethods
 from featurestore.api.teaching import TeachingMethods
-from featurestore.api.terms import TermMethods
-from featurestore.api.thesauri import ThesaurusMethods
 from featurestore.api.training import TrainingMethods
 
 

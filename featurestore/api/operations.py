@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from featurestore.api.base import Connected
+from featurestore.db.connections.urls import url_text
 from featurestore.db.database import Target, unchecked
 from featurestore.db.server.embedded import EmbeddedServer
-from featurestore.db.urls import url_text
 
 if TYPE_CHECKING:
     from featurestore.db.admin.doctor import Finding

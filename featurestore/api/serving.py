@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any, Self
 
-from featurestore.api.discovery import DiscoveryMethods
+from featurestore.api.discovery.relatives import DiscoveryMethods
 from featurestore.db.snapshots import pin, snapshot_of
 from featurestore.errors import FeatureStoreError
 from featurestore.features import evidence, serving

@@ -8,18 +8,16 @@ from featurestore.cli import (
     classifiers,
     db,
     demo,
-    discovery,
-    exports,
     features,
     project,
     reporting,
     serve,
     snapshots,
     syntax,
-    teaching,
-    terms,
     training,
 )
+from featurestore.cli.classifiers import teaching
+from featurestore.cli.discovery import exports, relatives, terms
 from featurestore.cli.endings import run_to_the_end
 from featurestore.cli.load import lexicons, sources, thesauri
 
@@ -32,7 +30,7 @@ for topic in (
     demo,
     sources,
     terms,
-    discovery,
+    relatives,
     teaching,
     exports,
     serve,

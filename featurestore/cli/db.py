@@ -147,8 +147,8 @@ def doctor(context: typer.Context, as_json: AsJson = False) -> None:
 
 
 def _embedded(context: typer.Context) -> "EmbeddedServer":
+    from featurestore.db.connections.urls import given_url
     from featurestore.db.server.embedded import EmbeddedServer
-    from featurestore.db.urls import given_url
 
     if context.obj is not None:
         raise FeatureStoreError("This command is for the embedded server. Leave out --db.")

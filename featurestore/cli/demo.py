@@ -48,7 +48,7 @@ def demo(
 ) -> None:
     """Build a store from NLTK's samples of real data, in a database of its own, and show it."""
     from featurestore import demo
-    from featurestore.db.urls import parse_url
+    from featurestore.db.connections.urls import parse_url
 
     if write:
         file = demo.write_project(write)
@@ -120,7 +120,7 @@ def _show_relations(store: "FeatureStore") -> None:
 
 def _command(context: typer.Context) -> str:
     """The start of a command that runs as this one did, in the same shell."""
-    from featurestore.db.urls import parse_url, url_text
+    from featurestore.db.connections.urls import parse_url, url_text
 
     words = ["featurestore"]
     if "UV_RUN_RECURSION_DEPTH" in os.environ:  # `uv run` puts us on the PATH only for this run.

@@ -18,10 +18,10 @@ import psycopg
 from psycopg import sql
 from sqlalchemy import Connection, func, select
 
+from featurestore.db.connections.urls import parse_url
 from featurestore.db.database import Database, unchecked
 from featurestore.db.driver import Driver, driver
 from featurestore.db.replicas import State, check_state, read_state, wait_for_replay
-from featurestore.db.urls import parse_url
 from featurestore.parallel.workers import core_count, in_order, width
 
 Task = TypeVar("Task")

@@ -13,14 +13,14 @@ from psycopg import sql
 from sqlalchemy import URL, Connection, Engine, create_engine, event, text
 from sqlalchemy.exc import ArgumentError
 
+from featurestore.db.connections.failures import connecting, explained
+from featurestore.db.connections.pings import ConnectionLost, ping_on_checkout, unpinged_session
+from featurestore.db.connections.poolers import is_pooled, set_up_session
+from featurestore.db.connections.urls import given_url, url_text
+from featurestore.db.connections.waits import Work, reporting_waits
 from featurestore.db.driver import Driver, driver
-from featurestore.db.failures import connecting, explained
-from featurestore.db.pings import ConnectionLost, ping_on_checkout, unpinged_session
-from featurestore.db.poolers import is_pooled, set_up_session
 from featurestore.db.schema.state import current_state, installed_state
 from featurestore.db.server.embedded import EmbeddedServer
-from featurestore.db.urls import given_url, url_text
-from featurestore.db.waits import Work, reporting_waits
 from featurestore.errors import FeatureStoreError
 from featurestore.installation import known_revisions
 

@@ -10,7 +10,7 @@ import psycopg
 from sqlalchemy import Connection, func, select, text
 from sqlalchemy.exc import DBAPIError
 
-from featurestore.db import waits
+from featurestore.db.connections import waits
 from featurestore.db.schema.state import SCHEMAS
 from featurestore.errors import notices
 

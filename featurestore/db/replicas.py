@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, text
 
+from featurestore.db.connections.urls import url_text
 from featurestore.db.database import Database
-from featurestore.db.urls import url_text
 from featurestore.errors import FeatureStoreError
 
 CATCH_UP_SECONDS = 30.0

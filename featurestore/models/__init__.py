@@ -2,10 +2,14 @@
 
 # ruff: noqa: F403
 from featurestore.models.base import Base as Base
-from featurestore.models.corpora import *
+from featurestore.models.data.corpora import *
+from featurestore.models.data.lexicons import *
+from featurestore.models.data.terms import *
+from featurestore.models.data.thesauri import *
+from featurestore.models.data.trees import *
+from featurestore.models.data.wordnet import *
 from featurestore.models.groups import *
 from featurestore.models.learning import *
-from featurestore.models.lexicons import *
 from featurestore.models.pairs import *
 from featurestore.models.project import *
 from featurestore.models.relatives import *
@@ -13,9 +17,5 @@ from featurestore.models.reviews import *
 from featurestore.models.snapshots import *
 from featurestore.models.sources import *
 from featurestore.models.summaries import *
-from featurestore.models.terms import *
-from featurestore.models.thesauri import *
 from featurestore.models.training import *
-from featurestore.models.trees import *
 from featurestore.models.views import *
-from featurestore.models.wordnet import *

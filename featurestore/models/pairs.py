@@ -6,7 +6,7 @@ from sqlalchemy import BigInteger, CheckConstraint, Identity, Index, UniqueConst
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from featurestore.models.base import Base, Phrase, SourceId
-from featurestore.models.lexicons import PpdbRule
+from featurestore.models.data.lexicons import PpdbRule
 from featurestore.models.sources import Source, by_source_id
 from featurestore.text import MAX_PHRASE_LENGTH
 

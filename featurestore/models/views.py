@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from featurestore.errors import FeatureStoreError
 from featurestore.models.base import Base, Count, Phrase
-from featurestore.models.corpora import Word
+from featurestore.models.data.corpora import Word
 from featurestore.models.training import SetVersion
 
 __all__ = [

@@ -27,8 +27,8 @@ from featurestore.readers.files import PathLike, unreadable
 from featurestore.readers.folders import find_files
 from featurestore.sources import names
 from featurestore.sources.kinds import KINDS
+from featurestore.sources.lexicons.translations import files_by_source
 from featurestore.sources.repeats import joint_checksum
-from featurestore.sources.translations import files_by_source
 from featurestore.training.relations import MAX_NAME_LENGTH, check_set_name
 
 FILE_NAME = "featurestore.toml"

@@ -15,10 +15,10 @@ from psycopg import errors, sql
 from sqlalchemy import Connection, func, select, text
 from sqlalchemy.exc import DBAPIError
 
+from featurestore.db.connections.poolers import is_pooled
 from featurestore.db.database import Database
 from featurestore.db.driver import driver
 from featurestore.db.locks import Lock, build_key
-from featurestore.db.poolers import is_pooled
 from featurestore.errors import FeatureStoreError
 
 _RESUMABLE_FOR = timedelta(days=7)

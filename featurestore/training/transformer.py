@@ -13,9 +13,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from sqlalchemy import Connection, Engine, make_url
 
+from featurestore.db.connections.urls import given_url, parse_url, url_text
 from featurestore.db.consistent_reads import ConsistentRead, consistent_read
 from featurestore.db.database import Database
-from featurestore.db.urls import given_url, parse_url, url_text
 from featurestore.errors import FeatureStoreError
 from featurestore.features import retrieval
 from featurestore.features.pair_input import as_pair_table

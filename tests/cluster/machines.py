@@ -12,9 +12,9 @@ from pathlib import Path
 
 import psycopg
 
+from featurestore.db.connections.urls import url_text
 from featurestore.db.server.binaries import server_programs
 from featurestore.db.server.embedded import LOOPBACK, EmbeddedServer
-from featurestore.db.urls import url_text
 
 PASSWORD = "correct-horse-battery"
 _SETTINGS = {"fsync": "off", "shared_buffers": "64MB"}

@@ -1,7 +1,7 @@
 import pytest
 
+from featurestore.db.connections.urls import url_text
 from featurestore.db.server.embedded import EmbeddedServer
-from featurestore.db.urls import url_text
 from tests.support.databases import fill, server_folder
 
 

@@ -10,10 +10,10 @@ import pytest
 from sqlalchemy import create_engine, make_url, text
 
 from featurestore import FeatureStore, FeatureStoreError
+from featurestore.db.connections.urls import parse_url, url_text
 from featurestore.db.database import Database, unchecked
 from featurestore.db.driver import driver
 from featurestore.db.schema.upgrade import upgrade
-from featurestore.db.urls import parse_url, url_text
 from tests.support.databases import changed, command, finish, role_name, run
 from tests.support.servers import drop_database
 

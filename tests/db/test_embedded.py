@@ -12,11 +12,11 @@ import pytest
 from sqlalchemy import text
 
 from featurestore import FeatureStore, FeatureStoreError
+from featurestore.db.connections.urls import url_text
 from featurestore.db.database import sibling_url
 from featurestore.db.server.binaries import SETTING, client_program, server_programs
 from featurestore.db.server.embedded import EmbeddedServer
 from featurestore.db.server.tuning import analytic_settings
-from featurestore.db.urls import url_text
 from featurestore.downloads.folders import cache_folder, is_root
 from tests.support.databases import changed, command, finish, role_name, run, server_folder
 

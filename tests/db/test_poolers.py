@@ -11,9 +11,9 @@ import pytest
 from sqlalchemy import create_engine, make_url, text
 
 from featurestore import FeatureStore, FeatureStoreError
+from featurestore.db.connections.urls import url_text
 from featurestore.db.consistent_reads import consistent_read
 from featurestore.db.database import Database
-from featurestore.db.urls import url_text
 from tests.cluster.machines import wait_until
 from tests.support.databases import changed, contents, faults, fill, run
 from tests.support.gateways import PASSWORD, pgbouncer, tls_server
@@ -59,7 +59,7 @@ def direct(server, pooled):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr("featurestore.db.waits.SILENT_SECONDS", 0.2)
+    monkeypatch.setattr("featurestore.db.connections.waits.SILENT_SECONDS", 0.2)
 
 
 def left_in_the_pool(url):

@@ -22,8 +22,8 @@ from typing import NamedTuple
 import psycopg
 
 from featurestore.__main__ import main
+from featurestore.db.connections.urls import url_text
 from featurestore.db.server.embedded import EmbeddedServer
-from featurestore.db.urls import url_text
 from tests.support.databases import server_folder
 
 FAULTS = ("kill the client", "kill the server", "drop the connection", "Ctrl-C", "fill the disk")

@@ -113,7 +113,7 @@ def test_an_unload_leaves_no_paths_of_a_set_that_is_being_published(store, url, 
 
 def test_a_waiting_writer_names_the_reader_and_obeys_lock_timeout(store, url, caplog, monkeypatch):
     store.materialize("s", PAIRS[:3], columns="lex_len_x")
-    monkeypatch.setattr("featurestore.db.waits.SILENT_SECONDS", 0.2)
+    monkeypatch.setattr("featurestore.db.connections.waits.SILENT_SECONDS", 0.2)
     monkeypatch.setenv("PGOPTIONS", "-c lock_timeout=1s")
     with psycopg.connect(url) as reader, FeatureStore(url) as impatient:
         reader.execute("SELECT FROM training.s")

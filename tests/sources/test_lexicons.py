@@ -15,7 +15,7 @@ AWKWARD = ["'; drop --", "100%s", "a\\n\\", '"q"', "🦉", "<b>", "\\.", "{a,b}"
 
 
 def test_counts_add_up_across_batches_and_files(store, tmp_path, monkeypatch):
-    monkeypatch.setattr("featurestore.sources.frequencies._BATCH_LINES", 2)
+    monkeypatch.setattr("featurestore.sources.lexicons.frequencies._BATCH_LINES", 2)
     write(tmp_path / "a.txt", "Owl\t5000000000", "hen\t1", "OWL\t2")
     (tmp_path / "b.csv.gz").write_bytes(gzip.compress(b"word,count\nowl,1\n"))
     assert store.load_frequencies(tmp_path).source.row_counts["words"] == 2

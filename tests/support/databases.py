@@ -13,7 +13,7 @@ import psycopg
 from sqlalchemy import make_url
 
 from featurestore import FeatureStore
-from featurestore.db.urls import url_text
+from featurestore.db.connections.urls import url_text
 
 CORPUS = """\
 1\tDogs\tdog\tNOUN\tNNS\t_\t2\tnsubj\t_\t_

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from featurestore.db.connections.urls import url_text
 from featurestore.db.server.embedded import LOOPBACK, EmbeddedServer
-from featurestore.db.urls import url_text
 from tests.support.databases import run, server_folder
 
 PASSWORD = "only-for-this-test"

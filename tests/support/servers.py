@@ -6,9 +6,9 @@ from pathlib import Path
 
 import psycopg
 
+from featurestore.db.connections.urls import url_text
 from featurestore.db.server.binaries import OLDEST_MAJOR, SETTING, server_programs
 from featurestore.db.server.embedded import EmbeddedServer
-from featurestore.db.urls import url_text
 
 
 def start_for_tests(home):

@@ -1,6 +1,6 @@
 """A thesaurus that holds a set's own labels cannot raise its score unnoticed."""
 
-from featurestore.cli.scores import print_evaluation
+from featurestore.cli.classifiers.scores import print_evaluation
 
 PAIRS = [(f"a{n:03}", f"b{n:03}", ("broader", "synonym")[n % 2]) for n in range(60)]
 

@@ -62,7 +62,7 @@ def test_a_bad_file_names_its_cause(tmp_path, content, message):
 
 
 def test_cosines_of_words_and_phrases(store, tmp_path, monkeypatch):
-    monkeypatch.setattr("featurestore.sources.vectors._BATCH_WORDS", 2)
+    monkeypatch.setattr("featurestore.sources.lexicons.vectors._BATCH_WORDS", 2)
     (tmp_path / "a.bin").write_bytes(binary())
     (tmp_path / "b.txt").write_text("ox 1 0 0\ndog 0 1 0\n")
     assert store.load_vectors(tmp_path).source.row_counts == {"vectors": 6}

@@ -9,8 +9,8 @@ import httpx
 import pytest
 
 from featurestore import FeatureStore
+from featurestore.db.connections.urls import url_text
 from featurestore.db.server.embedded import EmbeddedServer
-from featurestore.db.urls import url_text
 from tests.support.corpora import write
 from tests.support.service import clients, requests_for, serve_command, serving
 from tests.support.stores import WORDS, corpus

@@ -12,11 +12,9 @@ from featurestore.cli.classifiers.common import (
     AllowStale,
     AsJson,
 )
+from featurestore.cli.classifiers.scores import print_probabilities
 from featurestore.cli.common import note, print_table, progress_bar, say
 from featurestore.cli.load.common import Encoding
-from featurestore.cli.scores import (
-    print_probabilities,
-)
 from featurestore.cli.training import (
     FileColumns,
     Header,

@@ -13,12 +13,9 @@ from featurestore.cli.classifiers.common import (
     parsed_label_map,
     show,
 )
+from featurestore.cli.classifiers.scores import print_evaluation, print_report
 from featurestore.cli.common import progress_bar
 from featurestore.cli.load.common import Encoding
-from featurestore.cli.scores import (
-    print_evaluation,
-    print_report,
-)
 from featurestore.cli.training import (
     FileColumns,
     Header,

@@ -14,12 +14,9 @@ from featurestore.cli.classifiers.common import (
     parsed_label_map,
     show,
 )
+from featurestore.cli.classifiers.scores import print_comparison, print_report
 from featurestore.cli.common import open_store, print_table, say
 from featurestore.cli.load.common import Encoding
-from featurestore.cli.scores import (
-    print_comparison,
-    print_report,
-)
 from featurestore.cli.training import (
     FileColumns,
     Header,

@@ -12,10 +12,12 @@ from typing import IO
 
 from sqlalchemy import Connection, text
 
+from featurestore.db.connections.poolers import is_pooled, share_sessions
+from featurestore.db.connections.urls import url_text
+from featurestore.db.connections.waits import Work, reporting_waits
 from featurestore.db.database import Database
 from featurestore.db.driver import driver
 from featurestore.db.locks import Lock
-from featurestore.db.poolers import is_pooled, share_sessions
 from featurestore.db.schema.state import (
     EXTENSIONS,
     SCHEMAS,
@@ -27,8 +29,6 @@ from featurestore.db.schema.state import (
 from featurestore.db.schema.upgrade import upgrade
 from featurestore.db.server.binaries import client_program
 from featurestore.db.server.clients import client_environment
-from featurestore.db.urls import url_text
-from featurestore.db.waits import Work, reporting_waits
 from featurestore.downloads.folders import is_windows
 from featurestore.errors import FeatureStoreError, InputError
 from featurestore.outputs import replacing

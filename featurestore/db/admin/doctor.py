@@ -10,6 +10,7 @@ from typing import Literal
 from sqlalchemy import Connection, text
 
 from featurestore.db.admin.integrity import CHECKS
+from featurestore.db.connections.urls import given_url, url_text
 from featurestore.db.database import Database, Target, unchecked
 from featurestore.db.schema.state import (
     current_state,
@@ -19,7 +20,6 @@ from featurestore.db.schema.state import (
 )
 from featurestore.db.server.binaries import NEWEST_MAJOR
 from featurestore.db.server.embedded import EmbeddedServer
-from featurestore.db.urls import given_url, url_text
 from featurestore.errors import FeatureStoreError
 from featurestore.installation import SCHEMA_ROOT, known_revisions, package_version
 

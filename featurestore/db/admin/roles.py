@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from psycopg import sql
 from sqlalchemy import Connection
 
+from featurestore.db.connections.poolers import is_pooled
+from featurestore.db.connections.urls import url_text
 from featurestore.db.database import Database
 from featurestore.db.driver import Driver, driver
 from featurestore.db.locks import Lock, hold
-from featurestore.db.poolers import is_pooled
 from featurestore.db.schema.state import EXTENSIONS, SCHEMAS
 from featurestore.db.server.data_directory import LOOPBACK
-from featurestore.db.urls import url_text
 from featurestore.errors import FeatureStoreError, excerpt
 
 # This comment on a role shows that featurestore made it.

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import groupby
 
 from featurestore.db.schema.catalog import Column, builtin_groups, thesis_groups
-from featurestore.models.wordnet import WORDNET_RELATIONS
+from featurestore.models.data.wordnet import WORDNET_RELATIONS
 from featurestore.text import MIN_CONTEXT_COUNT
 
 __all__ = [

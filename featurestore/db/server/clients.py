@@ -9,8 +9,8 @@ from typing import NoReturn
 
 from sqlalchemy import URL
 
+from featurestore.db.connections.urls import url_text
 from featurestore.db.server.binaries import OLDEST_MAJOR, client_program
-from featurestore.db.urls import url_text
 from featurestore.downloads.folders import is_windows
 
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from featurestore.models.wordnet import WORDNET_RELATIONS
+from featurestore.models.data.wordnet import WORDNET_RELATIONS
 from featurestore.readers.wordnet import PARTS_OF_SPEECH, WordNet
 
 # A boolean matrix. Its product with another follows both relations in turn.

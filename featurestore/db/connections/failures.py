@@ -7,7 +7,7 @@ import psycopg
 from sqlalchemy import URL
 from sqlalchemy.exc import DBAPIError
 
-from featurestore.db.urls import url_text
+from featurestore.db.connections.urls import url_text
 from featurestore.errors import (
     FeatureStoreError,
     NotAllowedError,

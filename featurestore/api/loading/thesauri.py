@@ -39,8 +39,8 @@ class ThesaurusMethods(Connected):
         are then encoded, so that `related` can find those nearest to a new term.
         """
         from featurestore.readers.thesauri.files import ThesaurusFormat
+        from featurestore.sources.lexicons.thesauri import load_thesaurus
         from featurestore.sources.loading import LoadOptions
-        from featurestore.sources.thesauri import load_thesaurus
 
         listed = columns if columns is None or isinstance(columns, str) else ",".join(columns)
         form = ThesaurusFormat(format, relation, listed, header, sheet)
@@ -69,8 +69,8 @@ class ThesaurusMethods(Connected):
 
         `limit` keeps each file's first words, which are usually its commonest.
         """
+        from featurestore.sources.lexicons.vectors import load_vectors
         from featurestore.sources.loading import LoadOptions
-        from featurestore.sources.vectors import load_vectors
 
         options = LoadOptions(name, licence, encoding, skip_bad, progress, replace, drop_missing)
         return load_vectors(self.database, paths, options, limit)

@@ -14,10 +14,10 @@ from psycopg.pq import TransactionStatus
 from sqlalchemy import Engine, event
 from sqlalchemy.exc import DisconnectionError
 
+from featurestore.db.connections.failures import connecting, explained
+from featurestore.db.connections.poolers import is_pooled
+from featurestore.db.connections.waits import Work, reporting_waits
 from featurestore.db.driver import Driver
-from featurestore.db.failures import connecting, explained
-from featurestore.db.poolers import is_pooled
-from featurestore.db.waits import Work, reporting_waits
 
 _pinging = ContextVar("pinging", default=True)
 

@@ -33,7 +33,7 @@ class LexiconMethods(Connected):
 
         `columns` names a file's columns in order, as in "rank,word,count", where no header does.
         """
-        from featurestore.sources.frequencies import load_frequencies
+        from featurestore.sources.lexicons.frequencies import load_frequencies
         from featurestore.sources.loading import LoadOptions
 
         options = LoadOptions(name, licence, encoding, skip_bad, progress, replace, drop_missing)
@@ -92,12 +92,12 @@ class LexiconMethods(Connected):
         `english` is the side, "first" or "second", that holds English. Phrases taken from bitext
         have at most `max_words` words.
         """
-        from featurestore.sources.loading import LoadOptions
-        from featurestore.sources.translations import (
+        from featurestore.sources.lexicons.translations import (
             TranslationOptions,
             load_by_name,
             load_language,
         )
+        from featurestore.sources.loading import LoadOptions
 
         how = TranslationOptions(english, index(max_words))
         options = LoadOptions(name, licence, encoding, skip_bad, progress, replace, drop_missing)

@@ -1,0 +1,1 @@
+"""The facade's methods for terms, their relatives and lexicon files."""

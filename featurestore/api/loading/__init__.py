@@ -1,0 +1,1 @@
+"""The facade's methods for each kind of source."""

@@ -1,0 +1,1 @@
+"""The commands for terms, their relatives and lexicon files."""

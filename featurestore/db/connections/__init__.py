@@ -1,0 +1,1 @@
+"""What it takes to keep a connection working: URLs, poolers, pings, waits and failures."""

@@ -1,0 +1,1 @@
+"""The tables that hold the rows of each kind of source."""

@@ -1,0 +1,1 @@
+"""Loading lists of words and phrases: frequencies, translations, thesauri and vectors."""
