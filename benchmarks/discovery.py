@@ -4,6 +4,7 @@ python -m benchmarks.discovery --db SERVER_URL [--only hypernyms synonyms growth
 """
 
 import argparse
+import gzip
 import re
 import statistics
 import tempfile
@@ -96,7 +97,7 @@ def nearest(terms: Sequence[str], phrases: Sequence[str], count: int) -> dict[st
 def common_ngrams(folder: Path, least: int = 5) -> list[str]:
     counts = Counter()
     for file in sorted(folder.iterdir()):
-        for run in re.split(r"[^\w\s-]|\n", file.read_text("utf-8").lower()):
+        for run in re.split(r"[^\w\s-]|\n", gzip.decompress(file.read_bytes()).decode().lower()):
             words = run.split()
             for size in (1, 2, 3):
                 counts.update(map(" ".join, zip(*(words[n:] for n in range(size)), strict=False)))

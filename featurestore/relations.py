@@ -17,3 +17,6 @@ THESAURUS_NAMES = {
 # The model that `teach` builds and that commands use when none is named, and its pairs' number.
 DEFAULT_MODEL = "ready"
 TEACHING_PAIRS = 24_000
+
+# By default, exports have the pairs with at least this score.
+DEFAULT_THRESHOLD = 0.5

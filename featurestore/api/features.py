@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from featurestore.api.base import Connected
+from featurestore.db.database import Database
 from featurestore.features import serving
 from featurestore.features.groups import registry
 from featurestore.features.groups.registry import PythonGroup
@@ -31,6 +32,12 @@ class FeatureMethods(Connected):
     def python_groups(self) -> dict[str, PythonGroup]:
         """The Python groups that were added to this object, by name."""
         return {}
+
+    def _on(self, database: Database) -> Self:
+        """This store with other settings, such as a snapshot. It shares connections and groups."""
+        other = object.__new__(type(self))
+        other.database, other.python_groups = database, self.python_groups
+        return other
 
     def pair(
         self, x: str, y: str, tags_x: str | None = None, tags_y: str | None = None

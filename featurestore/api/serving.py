@@ -143,10 +143,7 @@ class ServingMethods(DiscoveryMethods):
         return despite_failures(items, within, failed, self._time_limit)
 
     def _with_settings(self, settings: dict[str, str]) -> Self:
-        other = object.__new__(type(self))
-        other.database = self.database.with_settings(settings)
-        other.python_groups = self.python_groups
-        return other
+        return self._on(self.database.with_settings(settings))
 
     @cached_property
     def _without_indexing(self) -> Self:

@@ -20,10 +20,7 @@ class SnapshotMethods(FeatureMethods):
         Its features, queries, sessions and new training sets use those sources. It shares this
         store's connections and groups, and cannot load or unload. A time without a zone is local.
         """
-        other = object.__new__(type(self))
-        other.database = at(self.database, snapshot)
-        other.python_groups = self.python_groups
-        return other
+        return self._on(at(self.database, snapshot))
 
     @property
     def snapshot(self) -> str | None:

@@ -11,14 +11,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, text
 
-from featurestore.relations import LABELS, THESAURUS_NAMES
+from featurestore.relations import DEFAULT_THRESHOLD, LABELS, THESAURUS_NAMES
 from featurestore.reviews.decisions import label_named
 from featurestore.text import normalize
 
 # The queue is computed for each question, so it reads only the start of a very long batch.
 ROWS_PER_BATCH = 100_000
-# By default, exports have the relatives with at least this score.
-_THRESHOLD = 0.5
 # Each label starts as if it had had this many right proposals, and as many wrong ones.
 _PRIOR_ANSWERS = 2
 
@@ -42,8 +40,8 @@ _RELATIVES = """
 _ABOVE, _BELOW = (
     _RELATIVES.format(side=side, unanswered=_UNANSWERED)
     for side in (
-        f"score >= {_THRESHOLD} ORDER BY score",
-        f"score < {_THRESHOLD} ORDER BY score DESC",
+        f"score >= {DEFAULT_THRESHOLD} ORDER BY score",
+        f"score < {DEFAULT_THRESHOLD} ORDER BY score DESC",
     )
 )
 # The recursion finds each model's batches without reading their rows. A batch counts once, from
@@ -119,7 +117,7 @@ class Outcome(NamedTuple):
 
 def from_relative(term: str, related: str, relation: str, score: float, evidence: str) -> Proposal:
     x, y, label = normalize(term), normalize(related), label_named(relation)
-    return Proposal(x, y, label, score, evidence, score >= _THRESHOLD)
+    return Proposal(x, y, label, score, evidence, score >= DEFAULT_THRESHOLD)
 
 
 def most_useful_first(proposals: Iterable[Proposal], outcomes: Iterable[Outcome]) -> list[Proposal]:

@@ -163,7 +163,7 @@ $$;
 
 -- Puts a lineage's own sources in force until the transaction ends, beside the current sources of
 -- the kinds that it does not read. Returns the new value of featurestore.snapshot, which is '' if
--- these are the current sources. `since` is such as "bless_v2 was trained", and `remedy` a sentence.
+-- these are the current sources. `since` is such as "bless_v2 was trained". `remedy` is a sentence.
 CREATE OR REPLACE FUNCTION engine.pin_lineage(since text, remedy text, groups jsonb, sources jsonb)
 RETURNS text LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE

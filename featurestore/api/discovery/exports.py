@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from featurestore.api.classifiers import LearningMethods
+from featurestore.relations import DEFAULT_THRESHOLD
 
 if TYPE_CHECKING:
     from featurestore.readers.files import PathLike
     from featurestore.sources.loading import Progress
-
-DEFAULT_THRESHOLD = 0.5
 
 
 class ExportMethods(LearningMethods):
