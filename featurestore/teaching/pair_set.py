@@ -63,14 +63,14 @@ def as_rows(
     excluded: set[frozenset[str]],
     random: Random,
 ) -> list[tuple[str, str, str, str]]:
-    """Each pair once, with its first label, in a random order of its sides, and with its split."""
+    """Each pair once, with its first label and its split. Its sides are sorted."""
     rows, seen = [], set(excluded)
     for place, pair in enumerate(chain(decided, drawn)):
         fits = pair.x != pair.y and max(len(pair.x), len(pair.y)) <= MAX_PHRASE_LENGTH
         if fits and pair.key not in seen:
             seen.add(pair.key)
             held_out = place >= len(decided) and random.random() < _VAL_SHARE
-            x, y, label = pair.swapped() if random.random() < 0.5 else pair
+            x, y, label = pair.swapped() if pair.x > pair.y else pair
             rows.append((x, y, label, "val" if held_out else "train"))
     return rows
 

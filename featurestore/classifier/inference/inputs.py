@@ -92,14 +92,15 @@ class Inputs:
     ) -> Examples:
         """`rows` holds the pairs. Groups whose columns it lacks are computed."""
         xs, ys = ([normalize(text) for text in rows[side].to_pylist()] for side in "xy")
-        if not self.symmetric or self.columns[0] in rows.column_names:
+        backward = np.array([x > y for x, y in zip(xs, ys, strict=True)])
+        if not (self.symmetric and backward.any()):
             return self._examples(read, python_groups, rows, xs, ys, vectors)
         # Ties and rounding could differ between the two orders, so one order serves both.
         firsts, seconds = list(map(min, xs, ys)), list(map(max, xs, ys))
         untagged = pa.nulls(len(rows), pa.string())
         rows = pa.table([firsts, seconds, untagged, untagged], schema=_PAIR_SCHEMA)
         ordered = self._examples(read, python_groups, rows, firsts, seconds, vectors)
-        return swapped(ordered, np.array([x > y for x, y in zip(xs, ys, strict=True)]))
+        return swapped(ordered, backward)
 
     def _examples(
         self,

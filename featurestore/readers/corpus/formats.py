@@ -85,7 +85,8 @@ def _is_prose(path: Path, encoding: str) -> bool:
     start = next(iter(read_blocks(path, Reading(encoding), 1 << 16))).text
     lines = [line.strip() for line in start.splitlines() if line.strip()]
     rows = sum(bool(_TABLE_ROW.search(line)) for line in lines)
-    return suffix in _TEXT_SUFFIXES and rows < len(lines) / 2
+    is_web_page = start.lstrip().lower().startswith(("<!doctype html", "<html"))
+    return suffix in _TEXT_SUFFIXES and rows < len(lines) / 2 and not is_web_page
 
 
 def _is_other_xml(path: Path, encoding: str) -> bool:
