@@ -2,15 +2,15 @@
 
 import json
 import os
-import re
-import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 from sqlalchemy import make_url
 
 from featurestore import FeatureStore
+from featurestore.demo import open_demo
 from featurestore.reports.dashboards import DASHBOARDS, EXPLORER, QUALITY, SET_CHARTS
 from featurestore.reports.page import chart_rows
 from tests.analysts.examples import ODD_LABEL, labelled
@@ -47,15 +47,14 @@ def exported(folder):
         patch.setenv("FEATURESTORE_HOME", str(folder / "home"))
         try:
             featurestore("db", "start", "--port", free_port())
-            [url] = shlex.split(re.search("FEATURESTORE_URL=(.*)", featurestore("demo"))[1])
-            patch.setenv("FEATURESTORE_URL", url)
-            featurestore("train", "demo", "--model", "linear")
-            reader = json.loads(featurestore("db", "create-reader", "superset", "--json"))
-            featurestore("export-dashboards", folder / "dashboards.zip", "--reader", "superset")
-            with FeatureStore() as store:
+            featurestore("demo")
+            in_demo = partial(featurestore, "--demo")
+            in_demo("train", "demo", "--model", "linear")
+            reader = json.loads(in_demo("db", "create-reader", "superset", "--json"))
+            in_demo("export-dashboards", folder / "dashboards.zip", "--reader", "superset")
+            with open_demo() as store:
                 yield store, reader["password"]
         finally:
-            patch.delenv("FEATURESTORE_URL", raising=False)
             FeatureStore.stop_server()
 
 

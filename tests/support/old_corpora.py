@@ -82,7 +82,7 @@ def replace_corpora(url, files, pairs):
             statement = f"COPY store.{table} ({', '.join(values[0])}) FROM STDIN"
             with connection.cursor().copy(statement) as copy:
                 for row in values:
-                    copy.write_row(row.values())
+                    copy.write_row(list(row.values()))
         connection.execute(RECORD_PATHS, [list(side) for side in zip(*pairs, strict=True)])
 
 
