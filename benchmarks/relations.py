@@ -68,7 +68,12 @@ def correlation(rated: pd.DataFrame, scores: pd.Series) -> str:
 
 def called_equivalent(rated: pd.DataFrame, found: pd.DataFrame) -> str:
     called = found.predicted == "equivalent"
-    return f"{called[rated.rating >= 4.5].mean():.1%}; {called[rated.rating <= 2].mean():.1%}"
+    whole, half = (
+        f"{called[rows & (rated.rating >= 4.5)].mean():.1%}; "
+        f"{called[rows & (rated.rating <= 2)].mean():.1%}"
+        for rows in (True, rated.untouched)
+    )
+    return f"{whole} ({half} on the untouched half)"
 
 
 def measure_ready(store: FeatureStore, six: pd.DataFrame, rated: pd.DataFrame) -> None:

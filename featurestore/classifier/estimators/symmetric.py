@@ -50,7 +50,7 @@ class Calibration:
 
 
 # Chosen on pairs that people labelled: see docs/relations.md.
-_SHIFTS = {"equivalent": -0.05, "exclusion": 0.25, "other_related": -0.1}
+_SHIFTS = {"equivalent": 0.15, "exclusion": 0.25, "other_related": -0.1}
 _CALIBRATION = Calibration(
     weights=np.array([0.4, 0.4, 0.2]),
     shifts=np.array([_SHIFTS.get(label, 0.1) for label in LABELS]),
