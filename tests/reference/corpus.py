@@ -6,7 +6,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from tests.reference.lexical import ratio
-from tests.reference.tokens import tokenisations, unescaped
+from tests.reference.tokens import spellings, tokenisations, unescaped
 
 MARKERS = {"nmod": "case", "obl": "case", "conj": "cc", "advcl": "mark", "acl": "mark"}
 MIN_COUNT = 3
@@ -131,8 +131,7 @@ class Corpus:
     def occurrences(self, phrase):
         """For each sentence that has the phrase, the ranges of positions where it does."""
         found = {}
-        for choice in product(*map(tokenisations, phrase.split())):
-            tokens = [token for way in choice for token in way]
+        for tokens in spellings(phrase):
             rarest = min(range(len(tokens)), key=lambda at: len(self.places.get(tokens[at], ())))
             for number, position in self.places.get(tokens[rarest], ()):
                 start = position - rarest

@@ -64,3 +64,15 @@ def tokenisations(word):
         cuts = [0, *(point for point, cut in zip(inner, chosen, strict=True) if cut), len(word)]
         ways.append([word[start:stop] for start, stop in pairwise(cuts)])
     return ways
+
+
+def spellings(phrase):
+    """Every list of tokens for a phrase. Except in a lone clitic, either apostrophe will do."""
+    choices = list(product(*map(tokenisations, phrase.split())))
+    for choice in choices:
+        tokens = [token for way in choice for token in way]
+        if len(choices) == 1 and len(tokens) == 1:
+            yield tokens
+        else:
+            either = ({t, t.replace("’", "'"), t.replace("'", "’")} for t in tokens)
+            yield from map(list, product(*either))

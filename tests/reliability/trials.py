@@ -41,7 +41,7 @@ _SET_VALUES = (
     "SELECT count(*), sum(hashtext(s::text)) FROM training.s_sparse AS s",
 )
 _PROJECT = """
-[sources.counts]
+[sources.more]
 kind = "frequencies"
 paths = "more.txt"
 [sets.s]

@@ -130,7 +130,8 @@ def check_any_history(store, folder, data):
                 store.unload(file.stem)
                 loaded.remove(file)
             else:
-                store.load_corpus(file)
+                # The files share sentences, so without a name one could pass for an edited copy.
+                store.load_corpus(file, name=file.stem)
                 loaded.append(file)
             assert_holds_exactly(store, loaded)
     finally:
