@@ -88,9 +88,9 @@ def test_phrase_tables(store, shared, tmp_path, name):
     }
     store.load_translations(path, encoding=encoding)
     assert stored(store).keys() == {tuple(map(html.unescape, pair)) for pair in expected}
-    (tmp_path / "en-xx.gz").write_bytes(path.read_bytes())
+    (tmp_path / "en-nl.gz").write_bytes(path.read_bytes())
     with pytest.raises(FeatureStoreError, match="Give --english second"):
-        store.load_translations(tmp_path / "en-xx.gz", encoding=encoding)
+        store.load_translations(tmp_path / "en-nl.gz", encoding=encoding)
 
 
 @pytest.mark.slow

@@ -214,7 +214,8 @@ def test_bad_treebanks_are_refused():
 @pytest.mark.slow
 def test_compiled_code_is_cached_between_runs(tmp_path):
     program = (
-        "from featurestore.syntax import *; from featurestore.syntax import cky, fragments\n"
+        "from featurestore.syntax import *; from featurestore.syntax import fragments\n"
+        "from featurestore.syntax.parsing import cky\n"
         "tree = read_tree('(NP (DT a) (NN dog))')\n"
         "Grammar.from_trees([tree]).parse('a dog'); tree_kernel(tree, tree)\n"
         "for f in cky.best_derivation, cky.total_probability, fragments.shared_fragments:\n"
