@@ -21,6 +21,7 @@ SELECT attname, upper(atttypid::regtype::text), col_description(attrelid, attnum
 FROM pg_attribute WHERE attrelid = CAST(:view AS regclass) AND attnum > 0 ORDER BY attnum
 """
 # The filters' defaults: the newest set, preferably one with a model, and an x with many paths.
+# The pairs that `teach` drew come last, since a user's own labels are of more interest.
 _FIRST_CHOICES = """
 SELECT s.set_name, (
     SELECT f.feature FROM reports.feature_statistics AS f
@@ -36,7 +37,9 @@ SELECT s.set_name, (
 ) AS x
 FROM reports.sets AS s
 WHERE s.is_latest
-ORDER BY s.set_name IN (SELECT set_name FROM reports.model_scores WHERE is_latest) DESC,
+ORDER BY EXISTS (
+    SELECT FROM store.models AS m WHERE m.set_name = s.set_name AND m.kind = 'symmetric'
+), s.set_name IN (SELECT set_name FROM reports.model_scores WHERE is_latest) DESC,
          s.created_at DESC
 LIMIT 1
 """
