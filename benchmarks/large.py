@@ -10,6 +10,7 @@ import statistics
 import tempfile
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,8 @@ def load(url: str, tokens: int, data: Path, folder: Path) -> None:
     name = f"load {len(LANGUAGES.split())} languages"
     step(url, name, rows, "translation", FeatureStore.load_translations, dictionaries)
     write_corpus(small := folder / "small.conllu", SMALL_TOKENS, words=words)
-    step(url, "add a small corpus", SMALL_TOKENS, "token", FeatureStore.load_corpus, small)
+    add = partial(FeatureStore.load_corpus, name="small")
+    step(url, "add a small corpus", SMALL_TOKENS, "token", add, small)
     step(url, "unload it", SMALL_TOKENS, "token", FeatureStore.unload, "small")
 
 

@@ -100,7 +100,7 @@ def scale(server: str | None, millions: list[float], small: Path) -> None:
                 words, disk = connection.exec_driver_sql(
                     "SELECT count(*), pg_database_size(current_database()) FROM store.words"
                 ).one()
-            _, adding = timed(store.load_corpus, small)
+            _, adding = timed(store.load_corpus, small, name="small")
             _, unloading = timed(store.unload, "small")
         tokens = result.source.row_counts["tokens"]
         print(

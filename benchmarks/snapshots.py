@@ -48,7 +48,7 @@ def measure_disk(store: FeatureStore, data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for night, text in enumerate(nightly_corpora(data)):
             (file := Path(folder) / f"night{night}.conllu").write_text(text, "utf-8")
-            times.append(timed(store.load_corpus, file)[1])
+            times.append(timed(store.load_corpus, file, name=file.stem)[1])
             store.create_snapshot(f"night{night}")
     added = disk() - before
     print_table(("the corpora", f"{NIGHTS} loads with snapshots add", "ratio", "a load"))
