@@ -51,7 +51,7 @@ def subsets(
     """Masks of all pairs, of those not in training in either order, and of those with no word
     that a training pair has. Without any `training_pairs`, only the first can be known.
 
-    If a thesaurus states any, as the mask `stated` says, the others are a subset too.
+    If a thesaurus or a reviewer states any, as the mask `stated` says, the others are a subset too.
     """
     masks = {"all": np.ones(len(pairs), bool)}
     if stated is not None and stated.any():

@@ -15,10 +15,9 @@ from sqlalchemy.orm import selectinload
 from featurestore.classifier import evaluation, explanation, predictions, storage
 from featurestore.classifier.estimators.examples import Array, unpack_texts
 from featurestore.classifier.inference import batches, rules
-from featurestore.classifier.inference.overrides import overrides
+from featurestore.classifier.inference.overrides import overrides, stated_mask
 from featurestore.classifier.inference.predictor import Predictor
 from featurestore.classifier.predictions import Progress
-from featurestore.classifier.stated import stated_mask
 from featurestore.db.consistent_reads import ConsistentRead
 from featurestore.db.database import Database
 from featurestore.db.names import check_name
@@ -151,16 +150,15 @@ class Model:
 
         `label_map` turns the pairs' labels into the model's, and skips those that it maps to None.
         `new_pairs` holds the score on the pairs that were not in training, in either order, and
-        `new_words` the score on those with no word from training. If a loaded thesaurus states
-        any of the pairs, `unstated` holds the score on the others. `file_options` are
+        `new_words` the score on those with no word from training. If a thesaurus or a reviewer
+        states any of the pairs, `unstated` holds the score on the others. `file_options` are
         `file_columns`, `encoding`, `tagged`, `header` and `sheet`, as for `materialize`.
         """
         given = predictions.read_pairs(self._database, pairs, wants_labels=True, **file_options)
         usable, truth, notes = evaluation.true_labels(given.table, self.labels, label_map)
         predicted = self.predicted_labels(given, allow_stale)[usable]
         scored = evaluation.normal_pairs(given.table.filter(usable))
-        with self._database.begin() as connection:
-            stated = stated_mask(connection, scored)
+        stated = stated_mask(self._database, scored)
         masks = evaluation.subsets(scored, self.training_pairs(), stated)
         scores = evaluation.summary(
             evaluation.subset_scores("", truth, predicted, masks),

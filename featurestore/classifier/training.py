@@ -12,9 +12,9 @@ from featurestore.classifier.estimators.base import Estimator
 from featurestore.classifier.estimators.examples import Array, Examples, fold_numbers, pack_texts
 from featurestore.classifier.estimators.kinds import KINDS
 from featurestore.classifier.inference.inputs import Inputs
+from featurestore.classifier.inference.overrides import stated_mask
 from featurestore.classifier.labels import as_ratings, as_targets, check_classes, merge_copies
 from featurestore.classifier.planning import Options, plan
-from featurestore.classifier.stated import stated_mask
 from featurestore.db.consistent_reads import consistent_read
 from featurestore.db.database import Database
 from featurestore.db.names import check_name

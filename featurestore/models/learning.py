@@ -100,7 +100,7 @@ class SubsetScore(Base):
     split: Mapped[str] = mapped_column(primary_key=True, doc="As in store.model_scores.")
     subset: Mapped[str] = mapped_column(
         primary_key=True,
-        doc="all; unstated, which no thesaurus states; "
+        doc="all; unstated, which no thesaurus or reviewer states; "
         "new_pairs, which were not in training in either order; or new_words, which have "
         "no word that a training pair has.",
     )

@@ -79,7 +79,7 @@ INNER JOIN store.model_subset_scores AS r ON m.model_id = r.model_id;
 CALL engine.describe(
     'reports.model_subset_scores', 'Each model''s score on all pairs, and on those new to it.',
     {{ model_notes }},
-    'subset: all; unstated, in no thesaurus; '
+    'subset: all; unstated, in no thesaurus or review; '
     'new_pairs, not in training in either order; or new_words, with no word from it.',
     'pairs: The pairs that it was scored on.',
     'metric: weighted_f1, or spearman for a graded model.',

@@ -7,9 +7,9 @@ import pytest
 from rdflib import SKOS, Graph
 
 from featurestore import FeatureStore
-from featurestore.classifier.stated import statements
 from featurestore.errors import FeatureStoreError
 from tests.support.lucene import solr_expansions
+from tests.support.thesauri import statements
 
 AWKWARD = ["1,2-diol", "a => b", "#tag", "back\\", "=sum(a1)", 'o\'clock "x" <&>', "x|0.5", "größe"]
 ROWS = [

@@ -4,9 +4,9 @@ import pytest
 from sqlalchemy import text
 
 from featurestore import FeatureStore
-from featurestore.classifier.stated import statements
 from featurestore.readers.thesauri.concepts import RELATION_OF_LABEL
 from featurestore.relations import CONVERSE
+from tests.support.thesauri import statements
 
 PAIRS = """x,y,relation
 poodle,dog,broader
@@ -64,7 +64,7 @@ def rows(store, query, **parameters):
             (*pair.split("/"), None)
             for pair in (
                 *("tower crane/animal", "poodle/pug", "a void/shun", "new/report"),
-                *("glasses/material", "cd4/marker", "poodle/" + "long" * 100),
+                *("glasses/material", "cd4/marker"),
             )
         ],
     ],

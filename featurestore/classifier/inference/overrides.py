@@ -3,21 +3,32 @@
 from collections.abc import Sequence
 
 import numpy as np
+from sqlalchemy import Connection
 
 from featurestore.classifier.estimators.examples import Array
 from featurestore.db.database import Database
+from featurestore.db.driver import driver
 from featurestore.relations import LABELS
+from featurestore.text import MAX_PHRASE_LENGTH
 
 Authors = list[str | None]
 # The label and who states it, by the pair's row.
 Overrides = dict[int, tuple[str, str]]
 
 
-def overrides(database: Database, pairs: Sequence[tuple[str, str]]) -> Overrides:
+def overrides(store: Database | Connection, pairs: Sequence[tuple[str, str]]) -> Overrides:
     """What is stated now about pairs in normal form."""
-    sides = [[x for x, _ in pairs], [y for _, y in pairs]]
-    rows = database.fetch("SELECT * FROM engine.statements(%b::text[], %b::text[])", sides)
-    return {place - 1: (label, author) for place, label, author in rows}
+    # Python groups take sides that are too long for anyone to have stated.
+    rows = [row for row, pair in enumerate(pairs) if max(map(len, pair)) <= MAX_PHRASE_LENGTH]
+    sides = [[pairs[row][side] for row in rows] for side in (0, 1)]
+    query = "SELECT * FROM engine.statements(%b::text[], %b::text[])"
+    fetch = store.fetch if isinstance(store, Database) else driver(store).execute
+    return {rows[place - 1]: (label, author) for place, label, author in fetch(query, sides)}
+
+
+def stated_mask(store: Database | Connection, pairs: Sequence[tuple[str, str]]) -> Array:
+    """Whether each pair is stated. A score on such pairs may only measure a look-up."""
+    return np.isin(np.arange(len(pairs)), list(overrides(store, pairs)))
 
 
 def overridden(probabilities: Array, stated: Overrides) -> tuple[Array, Authors]:

@@ -86,8 +86,8 @@ def _print_scores(scores: dict[str, Any], metric: str, where: str) -> None:
     say(f"{_METRICS[metric]} on {where}: {_figure(scores[metric])}")
     if unstated := scores["unstated"]:
         say(
-            f"  without the {scores['pairs'] - unstated['pairs']:,} pairs that a thesaurus states: "
-            f"{_figure(unstated[metric])}"
+            f"  without the {scores['pairs'] - unstated['pairs']:,} pairs that a thesaurus or a "
+            f"reviewer states: {_figure(unstated[metric])}"
         )
     new_pairs, new_words = scores["new_pairs"], scores["new_words"]
     if not new_words:
