@@ -85,7 +85,7 @@ class FeatureMethods(Connected):
             # One statement does it all, so it needs no transaction.
             check_lengths(table, builtin, retrieval.row_place)
             texts = retrieval.pair_tuples(table)
-            rows = serving.dense_rows(self.database, builtin, texts)
+            rows = serving.few_values(self.database, builtin, texts, with_sparse=False).dense
             return small_frame(texts, rows, builtin.columns, like=pairs)
         with (
             executor_for(scheduler) as executor,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -15,6 +15,7 @@ from sqlalchemy.orm import selectinload
 from featurestore.classifier import evaluation, explanation, predictions, storage
 from featurestore.classifier.estimators.examples import Array, unpack_texts
 from featurestore.classifier.inference import batches, rules
+from featurestore.classifier.inference.fetching import OneStatement, Read
 from featurestore.classifier.inference.overrides import overrides, stated_mask
 from featurestore.classifier.inference.predictor import Predictor
 from featurestore.classifier.predictions import Progress
@@ -25,6 +26,7 @@ from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.features.groups.registry import PythonGroup
 from featurestore.features.pair_input import as_pair_table
 from featurestore.features.retrieval import row_place
+from featurestore.features.serving import FEW
 from featurestore.lineage.changes import Lineage
 from featurestore.models import ModelVersion, Prediction
 from featurestore.notebooks import model_html
@@ -63,6 +65,7 @@ class Model:
         self.full_name = f"{self.name}_v{self.version}"
         self.graded = not self.labels
         self._made_from = Lineage(record.groups, record.sources)
+        self._refusal = f"{self.full_name} was trained", "Refresh its set and train again"
 
     def __repr__(self) -> str:
         predicts = "graded" if self.graded else f"{len(self.labels)} classes"
@@ -126,16 +129,13 @@ class Model:
         reads the store's sources instead, and checks nothing.
         """
         predictor = self._predictor
-        with self._reading(allow_stale) as read:
-            table = predictor.with_errors(read, pairs) if _reports(errors) else as_pair_table(pairs)
-            given = pair_inputs.GivenPairs(table, row_place, {})
-            rows = pa.concat_tables(predictor.rows(read, given, self._database))
+        table = predictor.with_errors(pairs) if _reports(errors) else as_pair_table(pairs)
+        rows = self._rows(pair_inputs.GivenPairs(table, row_place, {}), allow_stale)
         return predictions.as_frame(rows, self.labels, pairs)
 
     def predicted_labels(self, given: pair_inputs.GivenPairs, allow_stale: bool) -> Array:
         """Each pair's likeliest class or, from a graded model, its score."""
-        with self._reading(allow_stale) as read:
-            rows = pa.concat_tables(self._predictor.rows(read, given, self._database))
+        rows = self._rows(given, allow_stale)
         return np.asarray(rows["score" if self.graded else "predicted"].to_numpy())
 
     def evaluate(
@@ -192,10 +192,9 @@ class Model:
         if on_read:
             for line in pair_inputs.readings(given.description):
                 on_read(line)
+        if reports:
+            given = pair_inputs.GivenPairs(self._predictor.with_errors(given.table), row_place, {})
         with self._reading(allow_stale) as read:
-            if reports:
-                checked = self._predictor.with_errors(read, given.table)
-                given = pair_inputs.GivenPairs(checked, row_place, {})
             rows = self._predictor.rows(read, given, self._database)
             with self._database.begin() as writer:
                 batches.make_room(writer, self.record, batch, replace)
@@ -287,10 +286,20 @@ class Model:
     def _reading(
         self, allow_stale: bool, executor: Executor | None = None
     ) -> AbstractContextManager[ConsistentRead]:
-        since, advice = f"{self.full_name} was trained", "Refresh its set and train again"
         return self._made_from.reading(
-            self._database, self._python_groups, since, advice, allow_stale, executor
+            self._database, self._python_groups, *self._refusal, allow_stale, executor
         )
+
+    def _rows(self, given: pair_inputs.GivenPairs, allow_stale: bool) -> pa.Table:
+        predictor = self._predictor
+        reading: AbstractContextManager[Read]
+        if 0 < len(given.table) <= FEW and predictor.fitted.inputs.fits_one_statement:
+            entering = None if allow_stale else self._made_from.entering(*self._refusal)
+            reading = nullcontext(OneStatement(self._database, entering))
+        else:
+            reading = self._reading(allow_stale)
+        with reading as read:
+            return pa.concat_tables(predictor.rows(read, given, self._database))
 
 
 def _reports(errors: str) -> bool:

@@ -164,6 +164,15 @@ class Database:
             self.engine.dispose()
 
 
+def fetch_from(
+    store: Database | Connection, query: str, parameters: Sequence[Any] = ()
+) -> list[tuple[Any, ...]]:
+    """A reading query's rows: in a connection's transaction, or else in one of their own."""
+    if isinstance(store, Database):
+        return store.fetch(query, parameters, binary=True)
+    return driver(store).execute(query, parameters, binary=True).fetchall()
+
+
 @contextmanager
 def unchecked(target: Target) -> Iterator[Database]:
     """Open a database without checking its schema, to upgrade, restore or examine it."""

@@ -1,11 +1,19 @@
 """The psycopg connection underneath an SQLAlchemy one."""
 
-from typing import Any, TypeAlias, cast
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import psycopg
 from sqlalchemy import Connection
 
 Driver: TypeAlias = psycopg.Connection[tuple[Any, ...]]
+
+
+class Fragment(NamedTuple):
+    """A part of a query, with the values of its placeholders."""
+
+    sql: str
+    parameters: Sequence[Any]
 
 
 def driver(connection: Connection) -> Driver:

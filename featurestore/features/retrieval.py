@@ -71,21 +71,6 @@ def compute(read: ConsistentRead, selection: Selection, pairs: pa.Table) -> pa.T
     return pa.concat_tables(map_chunks(read, selection, work, pairs, starts, size))
 
 
-def compute_matrix(
-    read: ConsistentRead, selection: Selection, pairs: pa.Table
-) -> tuple[NDArray[np.float64], pa.Table]:
-    """As `compute`: the dense columns as a matrix in which NULL is NaN, and the sparse lists."""
-    lists = pa.schema(SPARSE_FIELDS if selection.sparse else ())
-    if not 0 < len(pairs) <= serving.FEW or not all(g.is_builtin_sql for g in selection.groups):
-        rows = compute(read, selection, pairs)
-        return as_matrix(rows, selection.column_names), rows.select(lists.names)
-    # An Arrow column for each feature would take longer than the query.
-    few = pair_tuples(pairs)
-    matrix = np.array(serving.dense_rows(read.connection, selection, few), np.float64)
-    sparse = serving.sparse_rows(read.connection, selection, few) if selection.sparse else []
-    return matrix, pa.table(list(zip(*sparse, strict=True)), schema=lists)
-
-
 def as_matrix(rows: pa.Table, columns: Sequence[str]) -> NDArray[np.float64]:
     """Some of a table's columns. NULL becomes NaN."""
     matrix = np.empty((len(rows), len(columns)))
@@ -144,13 +129,11 @@ def compute_chunk(connection: Connection, selection: Selection, chunk: pa.Table)
 def _compute_few(connection: Connection, selection: Selection, chunk: pa.Table) -> pa.Table:
     """As `compute_chunk`, but the built-in SQL groups go pair by pair, with no planning."""
     builtin = selection.only(group for group in selection.groups if group.is_builtin_sql)
-    pairs = pair_tuples(chunk)
-    dense = serving.dense_rows(connection, builtin, pairs)
+    dense, sparse, _ = serving.few_values(connection, builtin, pair_tuples(chunk))
     rows: list[tuple[Any, ...]] = [tuple(serving.typed(row, builtin.columns)) for row in dense]
     layout = fields(builtin.columns)
     lists = SPARSE_FIELDS if selection.sparse else ()
     if lists:
-        sparse = serving.sparse_rows(connection, builtin, pairs)
         rows = [row + more for row, more in zip(rows, sparse, strict=True)]
     values = pa.Table.from_struct_array(pa.array(rows, pa.struct([*layout, *lists])))
     if others := [group for group in selection.groups if not group.is_builtin_sql]:

@@ -90,6 +90,11 @@ def choose(
     return _selection(whole, singles, min_context_count, owners, find)
 
 
+def choose_builtin(groups: Iterable[str], min_context_count: int) -> Selection:
+    """Whole built-in groups, which need no question to the store."""
+    return _selection(tuple(groups), (), min_context_count, {}, _builtin)
+
+
 def choose_builtin_sql(groups: Names, columns: Names, min_context_count: int) -> Selection | None:
     """As `choose`, without asking the store. None unless built-in SQL groups have all the names."""
     return _builtin_selection(*_checked(groups, columns, min_context_count), min_context_count)
@@ -178,11 +183,16 @@ def _owners(connection: Connection) -> dict[str, str]:
     return {name: group for name, group in rows}  # noqa: C416
 
 
+def _builtin(name: str) -> Group | PythonGroup:
+    group = builtin_groups()[name]
+    return group if group.function else builtin_python_group(name)
+
+
 def _find(
     connection: Connection, python_groups: Mapping[str, PythonGroup], name: str
 ) -> Group | PythonGroup:
-    if builtin := builtin_groups().get(name):
-        return builtin if builtin.function else builtin_python_group(name)
+    if name in builtin_groups():
+        return _builtin(name)
     if name in python_groups:
         return python_groups[name].as_it_is_now()
     query = "SELECT name, function, reads FROM store.feature_groups"

@@ -5,12 +5,12 @@ This imports nothing heavy, because people wait for it.
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from sqlalchemy import Connection
 
-from featurestore.db.database import Database
-from featurestore.db.driver import driver
+from featurestore.db.database import Database, fetch_from
+from featurestore.db.driver import Fragment
 from featurestore.db.schema.catalog import Column
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.features.selection import MIN_CONTEXT_COUNT, Selection, choose_builtin_sql
@@ -51,41 +51,55 @@ def _thesis() -> tuple[str, list[str], tuple[Column, ...]]:
 
 
 def _dense_call(selection: Selection) -> str:
-    chosen = "{" + ",".join(group.name for group in selection.groups) + "}"
-    return f"engine.dense_values(%s, %s, %s, %s, '{chosen}', {selection.min_context_count:d})"
+    chosen = ",".join(group.name for group in selection.groups)
+    return f"engine.dense_values(%s, %s, %s, %s, '{{{chosen}}}', {selection.min_context_count:d})"
 
 
-def dense_rows(
-    store: Database | Connection, selection: Selection, pairs: Pairs
-) -> list[list[float | None]]:
-    """The selection's columns as floats, for pairs of (x, y, tags_x, tags_y).
-
-    Its groups must be built-in SQL ones. It sends one statement, which sees one state of the store.
-    """
-    query = "SELECT " + ", ".join([_dense_call(selection)] * len(pairs))
-    texts = [text for pair in pairs for text in pair]
-    if isinstance(store, Database):
-        [rows] = store.fetch(query, texts, binary=True)
-    else:
-        [rows] = driver(store).execute(query, texts, binary=True)
-    places = selection.places
-    return [[row[place] for place in places] for row in rows]
-
-
-def sparse_rows(
-    connection: Connection, selection: Selection, pairs: Pairs
-) -> list[tuple[list[str], list[float]]]:
-    """Each pair's sparse names and values."""
-    query = (
-        "SELECT coalesce(array_agg(name), '{}'), coalesce(array_agg(value), '{}') "
-        "FROM engine.sparse_values(%s, %s, %s, %s, %s)"
+def _sparse_call(selection: Selection) -> str:
+    return (
+        "(SELECT ROW(coalesce(array_agg(name), '{}'), coalesce(array_agg(value), '{}')) "
+        f"FROM engine.sparse_values(%s, %s, %s, %s, '{{{','.join(selection.sparse)}}}'))"
     )
-    cursor, groups = driver(connection).cursor(binary=True), list(selection.sparse)
-    return [row for pair in pairs for row in cursor.execute(query, [*pair, groups])]
+
+
+class FewValues(NamedTuple):
+    """For each pair, its dense values as floats, and its sparse names and values if it has any."""
+
+    dense: list[list[float | None]]
+    sparse: Sequence[tuple[list[str], list[float]]]
+    extra: Any
+
+
+def few_values(
+    store: Database | Connection,
+    selection: Selection,
+    pairs: Pairs,
+    *,
+    with_sparse: bool = True,
+    extra: Fragment | None = None,
+    after: Fragment | None = None,
+) -> FewValues:
+    """The features of pairs of (x, y, tags_x, tags_y), in built-in SQL groups.
+
+    It sends one statement, which sees one state of the store. That statement first calls the
+    function `after`, and also computes the expression `extra`.
+    """
+    parts = [Fragment(_dense_call(selection), pair) for pair in pairs]
+    if with_sparse and selection.sparse:
+        parts += [Fragment(_sparse_call(selection), pair) for pair in pairs]
+    parts.append(extra or Fragment("NULL", ()))
+    query = "SELECT " + ", ".join(part.sql for part in parts)
+    if after:
+        query += f" FROM {after.sql}"
+        parts.append(after)
+    [row] = fetch_from(store, query, [value for part in parts for value in part.parameters])
+    places = selection.places
+    dense = [[values[place] for place in places] for values in row[: len(pairs)]]
+    return FewValues(dense, row[len(pairs) : -1], row[-1])
 
 
 def typed(row: Sequence[float | None], columns: tuple[Column, ...]) -> list[int | float | None]:
-    """A row of `dense_rows`, with ints in its integer columns."""
+    """A dense row of `few_values`, with ints in its integer columns."""
     values = list(row)
     for place in _integer_places(columns):
         if (value := values[place]) is not None:

@@ -17,13 +17,14 @@ from sqlalchemy import Connection, text
 from featurestore.db import snapshots
 from featurestore.db.consistent_reads import ConsistentRead, consistent_read
 from featurestore.db.database import Database
-from featurestore.db.driver import driver
+from featurestore.db.driver import Fragment, driver
 from featurestore.errors import FeatureStoreError
 from featurestore.lineage.evidence import ComputedInPython, python_values
 from featurestore.lineage.versions import Kind
 
 PythonGroups: TypeAlias = Mapping[str, ComputedInPython]
 
+_OR_ALLOW_STALE = ", or pass allow_stale (--allow-stale)."
 _SOURCE_KEYS = ("name", "kind", "language", "checksum", "licence", "settings")
 
 
@@ -78,10 +79,14 @@ class Lineage:
         """A read under the lineage's own sources or, with `allow_stale`, under those in force."""
         with consistent_read(database, executor) as read:
             if not allow_stale:
-                remedy += ", or pass allow_stale (--allow-stale)."
-                pin = self.enter(read.connection, python_groups, since, remedy)
+                pin = self.enter(read.connection, python_groups, since, remedy + _OR_ALLOW_STALE)
                 read.settings = {snapshots.SETTING: pin}
             yield read
+
+    def entering(self, since: str, remedy: str) -> Fragment:
+        """The call with which one statement does what `reading` does, given no Python groups."""
+        arguments = [since, remedy + _OR_ALLOW_STALE, *self._as_json]
+        return Fragment("engine.enter_lineage(%s, %s, %s, %s)", arguments)
 
     def enter(
         self, connection: Connection, python_groups: PythonGroups, since: str, remedy: str

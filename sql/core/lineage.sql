@@ -90,48 +90,27 @@ $$;
 CREATE OR REPLACE FUNCTION engine.lineage_sources(sources jsonb)
 RETURNS TABLE (name text, kind text, source_id integer) LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT
+    SELECT DISTINCT ON (used.place)
         used.name,
         used.kind,
-        (
-            SELECT held.id FROM store.sources AS held
-            WHERE {{ same_content }}
-            ORDER BY held.retired_at DESC NULLS FIRST
-            LIMIT 1
-        ) AS source_id
-    FROM jsonb_to_recordset(sources)
-        AS used (name text, kind text, language text, checksum text, settings jsonb);
+        held.id AS source_id
+    FROM (
+        SELECT *, row_number() OVER () AS place
+        FROM jsonb_to_recordset(sources)
+            AS listed (name text, kind text, language text, checksum text, settings jsonb)
+    ) AS used
+    LEFT JOIN store.sources AS held ON {{ same_content }}
+    ORDER BY used.place ASC, held.retired_at DESC NULLS FIRST;
 END;
 
--- How the sources in force and the groups differ from a lineage. `change` is loaded, unloaded,
--- replaced, redefined or removed.
+-- A lineage's groups that were redefined or removed, given the kinds of source that have changed.
 -- `python` gives, by name, the version and the sample's values of the caller's Python groups.
-CREATE OR REPLACE FUNCTION engine.changes(groups jsonb, sources jsonb, python jsonb DEFAULT NULL)
-RETURNS TABLE (change text, reason text) LANGUAGE plpgsql STABLE ROWS 2
+CREATE OR REPLACE FUNCTION engine.group_changes(groups jsonb, python jsonb, changed_kinds text[])
+RETURNS TABLE (change text, reason text) LANGUAGE plpgsql STABLE ROWS 1
 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 BEGIN
     RETURN QUERY
-    WITH used_groups AS MATERIALIZED (
-        SELECT * FROM jsonb_to_recordset(groups)
-            AS g (name text, version text, reads text[], evidence jsonb)
-    ),
-    differing AS MATERIALIZED (
-        SELECT coalesce(used.kind, held.kind) AS kind, coalesce(used.name, held.name) AS name,
-               CASE WHEN used.name IS NULL THEN 'loaded' ELSE 'unloaded' END AS what
-        FROM jsonb_to_recordset(sources)
-            AS used (name text, kind text, language text, checksum text, settings jsonb)
-        FULL JOIN (
-            SELECT * FROM engine.sources() AS s
-            WHERE s.kind IN (SELECT unnest(g.reads) FROM used_groups AS g)
-        ) AS held ON {{ same_content }}
-        WHERE used.name IS NULL OR held.name IS NULL
-    ),
-    source_changes AS MATERIALIZED (
-        SELECT d.kind, d.name,
-               CASE WHEN min(d.what) = max(d.what) THEN min(d.what) ELSE 'replaced' END AS what
-        FROM differing AS d GROUP BY d.kind, d.name
-    ),
-    group_changes AS MATERIALIZED (
+    WITH checked AS MATERIALIZED (
         SELECT used.name, CASE
             WHEN present.version IS NULL THEN 'removed'
             WHEN used.version <> present.version
@@ -139,10 +118,11 @@ BEGIN
             WHEN used.evidence IS NULL THEN NULL
             WHEN NOT engine.matches_evidence(
                 present.signature, used.evidence, python -> used.name -> 'values',
-                NOT EXISTS (SELECT FROM source_changes AS c WHERE c.kind = ANY(used.reads))
+                (changed_kinds && used.reads) IS NOT TRUE
             ) THEN 'redefined'
         END AS what
-        FROM used_groups AS used
+        FROM jsonb_to_recordset(groups)
+            AS used (name text, version text, reads text[], evidence jsonb)
         LEFT JOIN store.feature_groups AS g ON g.name = used.name
         CROSS JOIN LATERAL (
             SELECT CASE
@@ -153,11 +133,40 @@ BEGIN
             END, CASE WHEN (python ? used.name) IS NOT TRUE THEN g.function END
         ) AS present (version, signature)
     )
+    SELECT c.what, format('the group "%s" was %s', c.name, c.what)
+    FROM checked AS c WHERE c.what IS NOT NULL;
+END
+$$;
+
+-- How the sources in force and the groups differ from a lineage. `change` is loaded, unloaded,
+-- replaced, redefined or removed.
+CREATE OR REPLACE FUNCTION engine.changes(groups jsonb, sources jsonb, python jsonb DEFAULT NULL)
+RETURNS TABLE (change text, reason text) LANGUAGE plpgsql STABLE ROWS 2
+SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+BEGIN
+    RETURN QUERY
+    WITH differing AS MATERIALIZED (
+        SELECT coalesce(used.kind, held.kind) AS kind, coalesce(used.name, held.name) AS name,
+               CASE WHEN used.name IS NULL THEN 'loaded' ELSE 'unloaded' END AS what
+        FROM jsonb_to_recordset(sources)
+            AS used (name text, kind text, language text, checksum text, settings jsonb)
+        FULL JOIN (
+            SELECT * FROM engine.sources() AS s
+            WHERE s.kind IN (SELECT jsonb_path_query(groups, '$[*].reads[*]') #>> '{}')
+        ) AS held ON {{ same_content }}
+        WHERE used.name IS NULL OR held.name IS NULL
+    ),
+    source_changes AS MATERIALIZED (
+        SELECT d.kind, d.name,
+               CASE WHEN min(d.what) = max(d.what) THEN min(d.what) ELSE 'replaced' END AS what
+        FROM differing AS d GROUP BY d.kind, d.name
+    )
     SELECT c.what, format('the %s source "%s" was %s', c.kind, c.name, c.what)
     FROM source_changes AS c
     UNION ALL
-    SELECT c.what, format('the group "%s" was %s', c.name, c.what)
-    FROM group_changes AS c WHERE c.what IS NOT NULL;
+    SELECT * FROM engine.group_changes(
+        groups, python, ARRAY(SELECT c.kind::text FROM source_changes AS c)
+    );
 END
 $$;
 
@@ -205,7 +214,7 @@ DECLARE
     pin text := engine.pin_lineage(since, remedy, groups, sources);
     reasons text := (
         SELECT string_agg(c.reason, ', and ' ORDER BY c.reason)
-        FROM engine.changes(groups, sources, python) AS c
+        FROM engine.group_changes(groups, python, '{}') AS c
     );
 BEGIN
     IF reasons IS NOT NULL THEN

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,11 +40,17 @@ class Examples:
     def take(self, rows: Array) -> "Examples":
         x, matrix = self.x[rows], self.sparse
         # Indexing is slow, even where there is nothing to take.
-        matrix = matrix[rows] if matrix.nnz else csr_array((len(x), matrix.shape[1]))
+        matrix = matrix[rows] if matrix.nnz else no_sparse_features(len(x), matrix.shape[1])
         return replace(self, x=x, y=self.y[rows], dense=self.dense[rows], sparse=matrix)
 
     def pairs(self) -> list[tuple[str, str]]:
         return [(self.phrases[x], self.phrases[y]) for x, y in zip(self.x, self.y, strict=True)]
+
+
+@lru_cache(maxsize=16)
+def no_sparse_features(rows: int, columns: int = 0) -> Any:
+    """A shared matrix of zeros. Making one takes a tenth of a millisecond."""
+    return csr_array((rows, columns))
 
 
 @dataclass(frozen=True)

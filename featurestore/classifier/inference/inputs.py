@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
-from sqlalchemy import Connection
 
-from featurestore.classifier.estimators.examples import Array, Examples
+from featurestore.classifier.estimators.examples import Array, Examples, no_sparse_features
 from featurestore.classifier.estimators.mirror import swapped
-from featurestore.classifier.inference.senses import sense_vectors
+from featurestore.classifier.inference.fetching import Read, fetch_inputs
 from featurestore.db.consistent_reads import ConsistentRead
 from featurestore.db.schema.catalog import builtin_groups, sparse_owners
 from featurestore.errors import FeatureStoreError
@@ -20,7 +19,7 @@ from featurestore.features import retrieval
 from featurestore.features.groups.embeddings import Vectors, similarities
 from featurestore.features.groups.registry import PythonGroup
 from featurestore.features.query import PAIR
-from featurestore.features.selection import Selection, choose
+from featurestore.features.selection import Selection, choose, choose_builtin
 from featurestore.text import normalize
 from featurestore.training.matrix import MatrixLayout
 
@@ -61,14 +60,31 @@ class Inputs:
             vocabulary=[name for name in self.vocabulary if sparse_owner(name) != group],
         )
 
+    @cached_property
+    def builtin_sql(self) -> Selection:
+        """Those of its groups that are built in and written in SQL."""
+        known = builtin_groups()
+        names = [name for name in self.groups if name in known and known[name].function]
+        return choose_builtin(names, self.min_context_count)
+
+    @cached_property
+    def fits_one_statement(self) -> bool:
+        """Whether built-in SQL gives all that the server must compute."""
+        names = {group.name for group in self.builtin_sql.groups}
+        return bool(names) and self.groups.keys() - names <= {"embedding"}
+
     def selection(
-        self, connection: Connection, python_groups: Mapping[str, PythonGroup], names: Sequence[str]
+        self, read: Read, python_groups: Mapping[str, PythonGroup], names: Sequence[str]
     ) -> Selection:
         """The current definitions of the model's columns in the named groups."""
         key = tuple(names)
         if key in self._builtin_selections:
             return self._builtin_selections[key]
-        whole = choose(connection, python_groups, names, None, self.min_context_count)
+        are_builtin = builtin_groups().keys() >= set(names)
+        if isinstance(read, ConsistentRead) and not are_builtin:
+            whole = choose(read.connection, python_groups, names, None, self.min_context_count)
+        else:
+            whole = choose_builtin(names, self.min_context_count)
         defined = {column.name: column for column in whole.columns}
         wanted = [column for name in names for column in self.groups[name]]
         if lost := [column for column in wanted if column not in defined]:
@@ -79,13 +95,13 @@ class Inputs:
             columns=tuple(defined[column] for column in wanted),
             sparse=tuple(name for name in whole.sparse if name in owners),
         )
-        if builtin_groups().keys() >= set(names):
+        if are_builtin:
             self._builtin_selections[key] = selection
         return selection
 
     def examples(
         self,
-        read: ConsistentRead,
+        read: Read,
         python_groups: Mapping[str, PythonGroup],
         rows: pa.Table,
         vectors: Vectors | None,
@@ -104,7 +120,7 @@ class Inputs:
 
     def _examples(
         self,
-        read: ConsistentRead,
+        read: Read,
         python_groups: Mapping[str, PythonGroup],
         rows: pa.Table,
         xs: list[str],
@@ -112,11 +128,12 @@ class Inputs:
         vectors: Vectors | None,
     ) -> Examples:
         phrases = with_words([*xs, *ys]) if vectors else list(dict.fromkeys([*xs, *ys]))
-        senses = nothing = np.empty((len(phrases), 0), np.float32)
+        nothing = np.empty((len(phrases), 0), np.float32)
+        reads_senses = self.sides and not self.symmetric and "taxonomy" in self.groups
         # The queries come first, since another thread may still be encoding the phrases.
-        dense, matrix = self._features(read, python_groups, rows, bool(vectors))
-        if self.sides and not self.symmetric and "taxonomy" in self.groups:
-            senses = sense_vectors(read.connection, phrases)
+        dense, matrix, senses = self._features(
+            read, python_groups, rows, bool(vectors), phrases if reads_senses else ()
+        )
         if vectors:
             for column, values in similarities(vectors, xs, ys).items():
                 if column in self._places:
@@ -134,18 +151,19 @@ class Inputs:
             sparse=matrix,
             phrases=phrases,
             embeddings=vectors.of(phrases) if vectors and self.sides else nothing,
-            senses=senses,
+            senses=nothing if senses is None else senses,
             columns=tuple(self.columns),
         )
 
     def _features(
         self,
-        read: ConsistentRead,
+        read: Read,
         python_groups: Mapping[str, PythonGroup],
         rows: pa.Table,
         has_vectors: bool,
-    ) -> tuple[Array, Any]:
-        """The dense and the sparse matrix. With vectors, the embedding group is left unfilled."""
+        sense_phrases: Sequence[str],
+    ) -> tuple[Array, Any, Array | None]:
+        """The dense and sparse matrices, and senses. Vectors fill the embedding group later."""
         dense = np.empty((len(rows), len(self.columns)))
         given, absent = set(rows.column_names), []
         for name, columns in self.groups.items():
@@ -155,14 +173,13 @@ class Inputs:
                 dense[:, self._spots(columns)] = retrieval.as_matrix(rows, columns)
             else:
                 absent.append(name)
-        if absent:
-            selection = self.selection(read.connection, python_groups, absent)
-            computed, lists = retrieval.compute_matrix(read, selection, rows)
-            dense[:, self._spots(selection.column_names)] = computed
-            rows = lists if selection.sparse else rows
+        selection = self.selection(read, python_groups, absent)
+        computed, lists, senses = fetch_inputs(read, selection, rows, sense_phrases)
+        dense[:, self._spots(selection.column_names)] = computed
         if not self.vocabulary:
-            return dense, sparse.csr_array((len(dense), 0))
-        return dense, sparse.csr_array(self._sparse_layout.sparse_part(rows))
+            return dense, no_sparse_features(len(dense)), senses
+        matrix = self._sparse_layout.sparse_part(rows if lists is None else lists)
+        return dense, sparse.csr_array(matrix), senses
 
     def _spots(self, columns: Sequence[str]) -> list[int]:
         return [self._places[column] for column in columns]

@@ -6,8 +6,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from featurestore.classifier.estimators.examples import Array
-from featurestore.db.database import Database
-from featurestore.db.driver import driver
+from featurestore.db.database import Database, fetch_from
 from featurestore.relations import LABELS
 from featurestore.text import MAX_PHRASE_LENGTH
 
@@ -21,9 +20,8 @@ def overrides(store: Database | Connection, pairs: Sequence[tuple[str, str]]) ->
     # Python groups take sides that are too long for anyone to have stated.
     rows = [row for row, pair in enumerate(pairs) if max(map(len, pair)) <= MAX_PHRASE_LENGTH]
     sides = [[pairs[row][side] for row in rows] for side in (0, 1)]
-    query = "SELECT * FROM engine.statements(%b::text[], %b::text[])"
-    fetch = store.fetch if isinstance(store, Database) else driver(store).execute
-    return {rows[place - 1]: (label, author) for place, label, author in fetch(query, sides)}
+    found = fetch_from(store, "SELECT * FROM engine.statements(%b::text[], %b::text[])", sides)
+    return {rows[place - 1]: (label, author) for place, label, author in found}
 
 
 def stated_mask(store: Database | Connection, pairs: Sequence[tuple[str, str]]) -> Array:

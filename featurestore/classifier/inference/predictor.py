@@ -11,6 +11,7 @@ import pyarrow as pa
 from featurestore.classifier import predictions
 from featurestore.classifier.estimators.examples import Examples
 from featurestore.classifier.evaluation import normal_pairs
+from featurestore.classifier.inference.fetching import Read
 from featurestore.classifier.inference.inputs import with_words
 from featurestore.classifier.inference.overrides import overridden, overrides
 from featurestore.classifier.storage import Fitted
@@ -45,29 +46,27 @@ class Predictor:
 
     def selection(self, read: ConsistentRead) -> Selection:
         inputs = self.fitted.inputs
-        return inputs.selection(read.connection, self.python_groups, [*inputs.groups])
+        return inputs.selection(read, self.python_groups, [*inputs.groups])
 
     def examples(self, read: ConsistentRead, pairs: pa.Table) -> Examples:
         with self._encoding(read, normal_pairs(pairs)) as vectors:
             return self.fitted.inputs.examples(read, self.python_groups, pairs, vectors)
 
-    def with_errors(self, read: ConsistentRead, pairs: Any) -> pa.Table:
+    def with_errors(self, pairs: Any) -> pa.Table:
         """The pairs, with an `error` column for the rows that this model cannot take."""
-        selection = self.selection(read)
+        selection = self.fitted.inputs.builtin_sql
         return predictions.with_errors(
             pairs, lambda table: check_lengths(table, selection, lambda row: "")
         )
 
-    def rows(
-        self, read: ConsistentRead, given: GivenPairs, stating: Database | None
-    ) -> Iterator[pa.Table]:
+    def rows(self, read: Read, given: GivenPairs, stating: Database | None) -> Iterator[pa.Table]:
         """At least one table, in the columns of store.predictions. Rows with an `error` get NULLs.
 
         Statements are read from `stating`, whatever sources the model was trained on.
         """
         has_errors = "error" in given.table.column_names
         if not has_errors:
-            check_lengths(given.table, self.selection(read), given.place)
+            check_lengths(given.table, self.fitted.inputs.builtin_sql, given.place)
         for start in range(0, max(len(given.table), 1), _PAIRS_AT_ONCE):
             good = pairs = given.table.slice(start, _PAIRS_AT_ONCE)
             if has_errors:
@@ -75,9 +74,7 @@ class Predictor:
             rows = self._good_rows(read, good, stating if self.obeys_statements else None)
             yield predictions.with_bad_rows(rows, pairs) if has_errors else rows
 
-    def _good_rows(
-        self, read: ConsistentRead, pairs: pa.Table, stating: Database | None
-    ) -> pa.Table:
+    def _good_rows(self, read: Read, pairs: pa.Table, stating: Database | None) -> pa.Table:
         outputs, authors = np.empty((0, len(self.labels) or 1)), None
         normal = normal_pairs(pairs)
         with self._encoding(read, normal) as vectors:
@@ -90,9 +87,7 @@ class Predictor:
         return predictions.as_rows(pairs, self.labels, outputs, authors)
 
     @contextmanager
-    def _encoding(
-        self, read: ConsistentRead, pairs: Sequence[tuple[str, str]]
-    ) -> Iterator[Vectors | None]:
+    def _encoding(self, read: Read, pairs: Sequence[tuple[str, str]]) -> Iterator[Vectors | None]:
         """The model's vectors, if it reads any. Those of the pairs are encoded during the block."""
         if not (self.encoder and pairs):
             yield None
@@ -103,6 +98,7 @@ class Predictor:
                 f"The files of the encoder {self.encoder['name']} are not those that "
                 f"{self.full_name} was trained with. Train a new model."
             )
-        vectors = Vectors(encoder, read.connection)
+        store = read.connection if isinstance(read, ConsistentRead) else read.database
+        vectors = Vectors(encoder, store)
         with vectors.preparing(with_words([side for pair in pairs for side in pair])):
             yield vectors

@@ -1,17 +1,17 @@
 """A phrase's WordNet senses as a vector: what kind of thing it is, for the ensemble."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection
 
 from featurestore.classifier.estimators.examples import Array, unit_rows
-from featurestore.db.driver import driver
-from featurestore.features.serving import FEW
+from featurestore.db.driver import Fragment
 from featurestore.readers.wordnet import LEXNAMES
 
 LEXNAME_COUNT = len(LEXNAMES)
 _BUCKET_BITS = 8
+_COLUMNS = {name: column for column, name in enumerate(LEXNAMES)}
 
 # A phrase that WordNet lacks is represented by its last content word. The subquery hides the
 # phrases from the planner, so that it keeps its plan.
@@ -35,19 +35,21 @@ JOIN store.wordnet_taxonomy AS t ON t.entry_id = e.entry_id AND t.source_id = e.
 """
 
 
-def sense_vectors(connection: Connection, phrases: Sequence[str]) -> Array:
+def senses_of(phrases: Sequence[str]) -> Fragment:
+    """The SQL expression whose value `sense_vectors` reads."""
+    return Fragment(f"ARRAY(SELECT senses FROM ({_QUERY}) AS senses)", [list(phrases)])
+
+
+def sense_vectors(found: Iterable[Sequence[Any]], phrase_count: int) -> Array:
     """Each phrase's lexicographer files, then its hashed ancestors. Sense n weighs 1 / n."""
-    files = np.zeros((len(phrases), LEXNAME_COUNT), np.float32)
-    ancestors = np.zeros((len(phrases), 1 << _BUCKET_BITS), np.float32)
-    columns = {name: column for column, name in enumerate(LEXNAMES)}
-    prepare = None if len(phrases) <= FEW else False
-    found = driver(connection).execute(_QUERY, (list(phrases),), prepare=prepare, binary=True)
+    files = np.zeros((phrase_count, LEXNAME_COUNT), np.float32)
+    ancestors = np.zeros((phrase_count, 1 << _BUCKET_BITS), np.float32)
     for row, ids, places, lexnames in found:
         seen: dict[str, int] = {}
         for name in lexnames:
             pos = name.partition(".")[0]
             seen[pos] = seen.get(pos, 0) + 1
-            files[row, columns[name]] += 1 / seen[pos]
+            files[row, _COLUMNS[name]] += 1 / seen[pos]
         hashes = np.array(ids, np.uint32) * np.uint32(0x9E3779B1)
         signs = (hashes >> 16 & 1) * 2.0 - 1
         weights = signs / (1 + (np.array(places) >> 16))

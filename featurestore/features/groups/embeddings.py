@@ -11,6 +11,7 @@ import pyarrow as pa
 from sqlalchemy import Connection
 
 from featurestore.db.binary_copy import copy_binary, decode_arrays
+from featurestore.db.database import Database, fetch_from
 from featurestore.db.driver import driver
 from featurestore.features.groups.encoder import (
     DEFAULT_ENCODER,
@@ -37,8 +38,8 @@ recent_vectors: dict[tuple[str, str], Matrix] = {}
 class Vectors:
     """Texts' vectors: from the store where it has them, and else from the encoder."""
 
-    def __init__(self, encoder: Encoder, connection: Connection) -> None:
-        self.encoder, self._connection = encoder, connection
+    def __init__(self, encoder: Encoder, store: Database | Connection) -> None:
+        self.encoder, self._store = encoder, store
         self._known: dict[str, Matrix] = {}
         self._new: list[str] = []
         self._tasks: list[Future[None]] = []
@@ -112,11 +113,14 @@ class Vectors:
                 WHERE e.encoder = %s AND e.phrase = wanted.phrase LIMIT 1
             ) AS found
         """
-        # A kept plan may date from when the table was small, so many texts get a fresh one.
-        prepare = None if len(texts) <= _FEW_TEXTS else False
-        cursor = driver(self._connection).cursor(binary=True)
-        rows = cursor.execute(query, (texts, self.encoder.key), prepare=prepare)
-        found: dict[str, bytes] = dict(rows.fetchall())
+        parameters = texts, self.encoder.key
+        if isinstance(self._store, Connection) and len(texts) > _FEW_TEXTS:
+            # A kept plan may date from when the table was small, so many texts get a fresh one.
+            session = driver(self._store)
+            rows = session.execute(query, parameters, prepare=False, binary=True).fetchall()
+        else:
+            rows = fetch_from(self._store, query, parameters)
+        found: dict[str, bytes] = dict(rows)
         if not found:
             return {}
         matrix = decode_arrays(found.values(), np.float32).reshape(len(found), -1)
