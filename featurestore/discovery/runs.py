@@ -19,6 +19,7 @@ from featurestore.db.database import Database
 from featurestore.db.driver import driver
 from featurestore.db.locks import Lock, hold
 from featurestore.discovery.lookups import Lookups
+from featurestore.discovery.lookups import Source as IndexedSource
 from featurestore.discovery.relatives import find_relatives
 from featurestore.discovery.request import Request
 from featurestore.discovery.term import Indexes
@@ -57,14 +58,31 @@ def index_corpora(database: Database, indexes: Indexes) -> None:
     [(source_ids,)] = database.fetch("SELECT engine.source_ids()")
     if source_ids != indexes.checked_sources:
         if may_write(database):
-            refresh_index(database)
-            index_vectors(database, kinds=("terms",))
+            update_indexes(database, kinds=("terms",))
         elif database.fetch(_NOT_INDEXED) == [(True,)]:
             notices.warning(
                 "The corpora's terms are not indexed here, so they give no relatives. The store's "
                 "owner can run `featurestore related --index`, and should before taking a snapshot."
             )
         indexes.checked_sources = source_ids
+
+
+def update_indexes(
+    database: Database, progress: Progress = None, kinds: Sequence[str] = INDEXED_KINDS
+) -> list[str]:
+    """Refresh the index of terms, store any missing vectors, and name the sources that got some."""
+    indexed = []
+
+    # Readers keep the old index of terms until the new one has its vectors.
+    def encode_terms(connection: Connection, source: Source) -> None:
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+        if encoder := default_encoder():
+            own = IndexedSource(source.id, source.kind, source.name)
+            store_index(connection, build_index(connection, own, encoder, progress), encoder)
+            indexed.append(source.name)
+
+    refresh_index(database, encode_terms)
+    return index_vectors(database, progress, kinds) + indexed
 
 
 def index_vectors(

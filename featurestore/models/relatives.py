@@ -38,7 +38,7 @@ class PhraseVector(Base):
 
 
 class RelativeRun(Base):
-    """A run of `related` over the terms of the corpora. It is deleted with any source of it."""
+    """A run of `related` over the terms of the corpora. It goes with the data that it read."""
 
     __tablename__ = "relative_runs"
 

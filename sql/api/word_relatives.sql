@@ -9,18 +9,21 @@ RETURN array(
     ORDER BY s.id
 );
 
--- A run's rows repeat what its sources say, so they go when a source does.
+-- A run's rows repeat what its sources say, so they go when a source does. The index of terms only
+-- repeats the corpora, so a finished run outlives it.
 CREATE OR REPLACE FUNCTION engine.drop_runs_of_source()
 RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    DELETE FROM store.relative_runs WHERE OLD.id = ANY(source_ids);
+    DELETE FROM store.relative_runs
+    WHERE OLD.id = ANY(source_ids) AND (OLD.kind <> 'terms' OR finished_at IS NULL);
     RETURN NULL;
 END
 $$;
 CREATE OR REPLACE TRIGGER drop_runs_of_source AFTER DELETE ON store.sources
 FOR EACH ROW EXECUTE FUNCTION engine.drop_runs_of_source();
 
--- A run that read a source which is not in force is not shown.
+-- A run that read a source which is not in force is not shown. In the current state, a later index
+-- of terms may stand in for the run's own.
 CREATE OR REPLACE VIEW features.relatives_run AS
 SELECT
     r.id AS run_id,
@@ -30,7 +33,17 @@ SELECT
 FROM store.relative_runs AS r
 WHERE
     r.finished_at IS NOT NULL
-    AND r.source_ids <@ engine.relative_sources()
+    AND (
+        r.source_ids <@ engine.relative_sources()
+        OR (
+            engine.is_current_state()
+            AND engine.term_index() IS NOT NULL
+            AND NOT EXISTS (
+                SELECT 1 FROM store.sources AS s
+                WHERE s.id = any(r.source_ids) AND s.retired_at IS NOT NULL AND s.kind <> 'terms'
+            )
+        )
+    )
 ORDER BY r.finished_at DESC
 LIMIT 1;
 CALL engine.describe(

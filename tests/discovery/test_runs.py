@@ -2,6 +2,7 @@ import pytest
 
 from featurestore import FeatureStoreError
 from featurestore.discovery import runs
+from tests.support.corpora import conll, write
 from tests.support.relatives import found, load_corpus, load_thesaurus
 from tests.support.stores import output, run
 
@@ -47,6 +48,48 @@ def test_a_run_stores_what_related_gives_and_follows_the_store(lexicon, tmp_path
     lexicon.drop_snapshot("before")
     lexicon.unload("notes")
     assert run(lexicon, "TABLE store.relatives") == []
+
+
+def test_a_run_outlives_its_index_of_terms(lexicon, tmp_path):
+    load_corpus(lexicon, tmp_path)
+    lexicon.relate_all()
+    rows = run(lexicon, FOUND)
+    for word in ("owls", "wrens"):
+        lexicon.load_corpus(write(tmp_path, f"{word}.conllu", conll(f"{word}/0/root")))
+        lexicon.related("dog")
+        assert run(lexicon, FOUND) == rows
+        assert run(lexicon, "SELECT stale FROM features.relatives_run") == [(True,)]
+    assert lexicon.relate_all().computed
+    assert run(lexicon, "SELECT count(*) FROM store.relative_runs") == [(1,)]
+
+
+def test_decisions_alone_do_not_replace_the_export_of_a_lost_run(lexicon, tmp_path):
+    load_corpus(lexicon, tmp_path)
+    load_thesaurus(lexicon, tmp_path, [("ferret", "polecat", "synonym")])
+    lexicon.relate_all()
+    lexicon.decide("bmd", "bone mass", "synonym")
+    file = tmp_path / "synonyms.txt"
+    lexicon.export_lexicon(file, "solr")
+    written = file.read_text()
+    lexicon.unload("ours")
+    with pytest.raises(FeatureStoreError, match="related --all"):
+        lexicon.export_lexicon(file, "solr")
+    assert file.read_text() == written
+
+
+def test_a_new_index_of_terms_appears_with_its_vectors(lexicon, tmp_path, encoder, monkeypatch):
+    load_corpus(lexicon, tmp_path)
+    lexicon.index_related()
+    lexicon.load_corpus(write(tmp_path, "owls.conllu", conll("owls/0/root")))
+    before, encode, seen = lexicon.snapshot_in_force(), encoder.encode, set()
+
+    def watched(texts):
+        seen.add(lexicon.snapshot_in_force())
+        return encode(texts)
+
+    monkeypatch.setattr(encoder, "encode", watched)
+    assert lexicon.index_related() == ["terms"]
+    assert seen == {before} != {lexicon.snapshot_in_force()}
 
 
 def test_an_interrupted_run_shows_nothing_and_resumes(lexicon, tmp_path, monkeypatch):

@@ -77,12 +77,10 @@ class DiscoveryMethods(LearningMethods):
 
     def index_related(self, *, progress: Callable[[int, int], None] | None = None) -> list[str]:
         """Store the indexes that `related` searches, and return the sources that lacked one."""
-        from featurestore.discovery.runs import index_vectors
-        from featurestore.sources.terms.index import refresh_index
+        from featurestore.discovery.runs import update_indexes
 
         require_current(self.database)
-        refresh_index(self.database)
-        return index_vectors(self.database, progress)
+        return update_indexes(self.database, progress)
 
     @cached_property
     def _indexes(self) -> "Indexes":

@@ -11,6 +11,7 @@ from featurestore.readers.thesauri.concepts import RELATION_OF_LABEL
 
 _ROWS_AT_ONCE = 5000
 _RELATIVES = "features.relatives_found"
+_LACKS_RUN = "SELECT engine.has_source('corpus') AND NOT EXISTS (TABLE features.relatives_run)"
 _BATCH = "store.predictions AS p WHERE p.model_id = :model AND p.batch = 'ppdb'"
 _RULE = """
     LEFT JOIN LATERAL (
@@ -76,10 +77,12 @@ def relatives(connection: Connection, allow_stale: bool) -> Selection:
             "The sources have changed since the relatives were found. To find them again, run: "
             "featurestore related --all. To export them as they are, give --allow-stale."
         )
-    if not connection.scalar(text(f"SELECT EXISTS (SELECT 1 FROM {_RELATIVES})")):
+    # Reviewers' decisions alone would pass for the whole lexicon of the corpora.
+    lacks_run = not allow_stale and connection.scalar(text(_LACKS_RUN))
+    if lacks_run or not connection.scalar(text(f"SELECT EXISTS (SELECT 1 FROM {_RELATIVES})")):
         raise FeatureStoreError(
-            "The store holds no relatives. To find them, run: featurestore related --all. "
-            "To export the paraphrase rules, give --rules."
+            "The store holds no relatives of the corpora's terms. To find them, run: "
+            "featurestore related --all. To export the paraphrase rules, give --rules."
         )
     query = f"SELECT term AS x, related AS y, relation, score FROM {_RELATIVES}"
     return Selection(query, "x, relation, score DESC, y", {})

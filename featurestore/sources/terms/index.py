@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,9 @@ from featurestore.sources.terms.ranking import references
 from featurestore.sources.terms.text import read_text
 from featurestore.sources.unloading import remove_source
 from featurestore.sources.upkeep import changing_sources
+
+# More work on a new index, in its transaction.
+Finish = Callable[[Connection, Source], None] | None
 
 # Raise this when the same corpora would give another index.
 VERSION = 1
@@ -66,15 +69,15 @@ def may_write(database: Database) -> bool:
         return bool(connection.scalar(_MAY_WRITE))
 
 
-def refresh_index(database: Database) -> None:
+def refresh_index(database: Database, finish: Finish = None) -> None:
     """Bring the index up to date, if there are corpora and this connection may write."""
     with database.session() as session:
         inputs = Inputs(session)
     if inputs.corpora and not inputs.current_index and may_write(database):
-        index_terms(database)
+        index_terms(database, finish)
 
 
-def index_terms(database: Database) -> LoadResult:
+def index_terms(database: Database, finish: Finish = None) -> LoadResult:
     """Build the index, or replace it if the corpora or the frequency lists have changed."""
     with (
         changing_sources(database) as connection,
@@ -105,6 +108,8 @@ def index_terms(database: Database) -> LoadResult:
         source.row_counts = _write(connection, source.id, inputs.corpora, inputs.reference)
         session.flush()
         session.refresh(source)
+        if finish:
+            finish(connection, source)
     return LoadResult(source, loaded=True, replaced=inputs.index)
 
 
