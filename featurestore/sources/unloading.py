@@ -1,6 +1,6 @@
 """List sources, retire one that is being replaced, and unload one for good."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from shlex import quote
@@ -71,18 +71,23 @@ def remove_source(session: Session, source: Source) -> list[str]:
     session.expunge_all()
     for leaving in (source, *followers):
         retiring.retire(session.connection(), leaving)
-    return _derived_notes(current, source, followers)
+    return _removal_notes(source, followers) + [
+        f"{rules.name} was derived from the earlier {source.name}. To derive it again, run: "
+        f"featurestore pivot --replace {quote(rules.name)}"
+        for rules in _pivots(current, source)
+    ]
 
 
 def unload(database: Database, name: str, force: bool = False) -> UnloadResult:
-    """Delete a source and what follows it. Training sets keep their values."""
+    """Delete a source and what was derived from it. Rules are pivoted again without it."""
     with changing_sources(database) as connection, Session(connection) as session:
         source = source_named(session, name, retired=True)
         held = all_sources(session, retired=True)
         if not (force or source.retired_at):
             sharing.refuse_taking(session, source, held)
         session.expunge_all()
-        leaving = [source, *_followers(held, source)]
+        followers, pivots = _followers(held, source), _pivots(held, source)
+        leaving = [source, *followers, *pivots]
         ids = [each.id for each in leaving]
         # Waits for a promotion of a model that reads them, and holds up later ones.
         connection.execute(select(Source.id).where(Source.id.in_(ids)).with_for_update())
@@ -99,7 +104,8 @@ def unload(database: Database, name: str, force: bool = False) -> UnloadResult:
             if each.retired_at is None:
                 retiring.retire(connection, each)
         retiring.delete_sources(connection, ids)
-        notes = _derived_notes(held, source, leaving[1:])
+        notes = _removal_notes(source, followers)
+        notes += [_pivot_without(session, old, source) for old in pivots if not old.retired_at]
         if users:
             notes.append(f"It was needed by {named(users)}, which cannot compute without it.")
         notes += [
@@ -118,33 +124,55 @@ def named(needs: Sequence[Need]) -> str:
     return ", ".join(map(str, needs[:_NEEDS_SHOWN])) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _derived_from(sources: Iterable[Source], parent: Source) -> list[Source]:
-    return [
-        source
-        for source in sources
-        if parent.checksum in (made["checksum"] for made in source.settings.get("derived_from", ()))
-    ]
+def pivots_through(rules: Source, translations: Source) -> bool:
+    """Whether rules were derived from these translations, or from those that they replaced."""
+    return any(
+        made["checksum"] == translations.checksum
+        or (made["name"] == translations.name and not translations.retired_at)
+        for made in rules.settings.get("derived_from", ())
+    )
+
+
+def _is_loaded_again(sources: Sequence[Source], parent: Source) -> bool:
+    """A retired copy of content that is loaded again is not what derived sources depend on."""
+    return parent.retired_at is not None and any(
+        (other.kind, other.checksum, other.retired_at) == (parent.kind, parent.checksum, None)
+        for other in sources
+    )
 
 
 def _followers(sources: Sequence[Source], parent: Source) -> list[Source]:
     """The derived sources that go when their parent goes."""
-    # A retired copy of content that is loaded again is not what they depend on.
-    if parent.retired_at and any(
-        (other.kind, other.checksum, other.retired_at) == (parent.kind, parent.checksum, None)
-        for other in sources
-    ):
+    if _is_loaded_again(sources, parent):
         return []
-    return [each for each in _derived_from(sources, parent) if KINDS[each.kind].follows_parents]
+    return [
+        source
+        for source in sources
+        if KINDS[source.kind].follows_parents
+        and parent.checksum in (made["checksum"] for made in source.settings["derived_from"])
+    ]
 
 
-def _derived_notes(sources: Sequence[Source], parent: Source, removed: list[Source]) -> list[str]:
+def _pivots(sources: Sequence[Source], parent: Source) -> list[Source]:
+    if parent.kind != "translations" or _is_loaded_again(sources, parent):
+        return []
+    return [rules for rules in sources if rules.kind == "ppdb" and pivots_through(rules, parent)]
+
+
+def _pivot_without(session: Session, old: Source, gone: Source) -> str:
+    from featurestore.sources.paraphrases.pivoting import pivot_again
+
+    if rules := pivot_again(session, old).row_counts["rules"]:
+        return f"Derived {old.name} again without {gone.name}. Its rules now number {rules:,}."
+    return (
+        f"{old.name} has no rules without {gone.name}. To remove it too, run: "
+        f"featurestore unload {quote(old.name)}"
+    )
+
+
+def _removal_notes(parent: Source, removed: list[Source]) -> list[str]:
     return [
         f"Removed {source.label}, which was made from {parent.name}. To make it again, run: "
         f"featurestore {source.kind}"
         for source in removed
-    ] + [
-        f"{source.label} was derived from {parent.name}, and still holds its evidence. "
-        "Unload it and derive it again to remove that."
-        for source in _derived_from(sources, parent)
-        if not KINDS[source.kind].follows_parents
     ]

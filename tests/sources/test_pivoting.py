@@ -161,3 +161,23 @@ def test_exports_load_back_unchanged(store, tmp_path):
         store.export_ppdb("table-de", tmp_path / "out.txt")
     with pytest.raises(FeatureStoreError, match="Cannot write"):
         store.export_ppdb("pivot", tmp_path / "missing" / "out.txt")
+
+
+@pytest.mark.usefixtures("table")
+def test_unloading_translations_takes_them_out_of_the_rules(store, tmp_path):
+    store.pivot(name="rules", top=1)
+    alone = derived(store)
+    store.load_translations(write(tmp_path / "words", "owl hibou", "owlet hibou"), "fr", name="fr")
+    store.pivot(top=1, replace="rules")
+    store.load_translations(write(tmp_path / "later", "cat gato", "puss gato"), "es")
+    # The rules were made from this source's earlier content.
+    store.load_translations(write(tmp_path / "words", "owl chouette"), "fr", replace="fr")
+    store.create_snapshot("live", sources=["rules"])
+    with pytest.raises(FeatureStoreError, match="needed by the snapshot live"):
+        store.unload("fr")
+    store.drop_snapshot("live")
+    store.unload("fr")
+    assert derived(store) == alone
+    store.unload("table-de")
+    assert derived(store) == {}
+    assert store.unload("rules").source.row_counts == {"rules": 0}

@@ -8,7 +8,7 @@ import hashlib
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from shlex import quote
 
 from sqlalchemy import Connection, select, text
@@ -20,7 +20,7 @@ from featurestore.models import Source, in_force
 from featurestore.readers.translations.languages import language_code, standard_code
 from featurestore.sources.loading import LoadResult, finish_change, source_to_replace
 from featurestore.sources.names import check_name
-from featurestore.sources.unloading import all_sources, remove_source
+from featurestore.sources.unloading import all_sources, pivots_through, remove_source
 from featurestore.sources.upkeep import changing_sources
 
 DEFAULT_NAME = "pivot"
@@ -168,28 +168,49 @@ def pivot(
             for other in others
             if other.derived and other.kind == "ppdb"
         ]
-        origins = [
-            {"name": parent.name, "language": parent.language, "checksum": parent.checksum}
-            for parent in parents
-        ]
-        source = Source(
-            name=name,
-            kind="ppdb",
-            derived=True,
-            checksum=checksum,
-            licence="; ".join(sorted({parent.licence or "" for parent in parents} - {""})) or None,
-            settings=asdict(pruning) | {"derived_from": origins},
-            row_counts={},
-        )
         if old:
             notes += remove_source(session, old)
-        session.add(source)
-        session.flush()
-        source.row_counts = {"rules": _derive(connection, source, parents, pruning)}
-        session.flush()
+        source = _add_rules(session, name, parents, pruning)
+        if not source.row_counts["rules"]:
+            raise FeatureStoreError(
+                "Pivoting found no rules: after pruning, no two English phrases share a "
+                "translation. Load more translations, or loosen the pruning options."
+            )
         notes += finish_change(connection, old)
         session.refresh(source)
     return LoadResult(source, loaded=True, notes=notes, replaced=old)
+
+
+def pivot_again(session: Session, old: Source) -> Source:
+    """Put in the place of deleted rules those that their remaining translations give, if any."""
+    parents = [
+        source
+        for source in all_sources(session, retired=False)
+        if source.kind == "translations" and pivots_through(old, source)
+    ]
+    pruning = Pruning(**{option.name: old.settings[option.name] for option in fields(Pruning)})
+    return _add_rules(session, old.name, sorted(parents, key=lambda parent: parent.name), pruning)
+
+
+def _add_rules(session: Session, name: str, parents: Sequence[Source], pruning: Pruning) -> Source:
+    origins = [
+        {"name": parent.name, "language": parent.language, "checksum": parent.checksum}
+        for parent in parents
+    ]
+    source = Source(
+        name=name,
+        kind="ppdb",
+        derived=True,
+        checksum=_checksum(parents, pruning),
+        licence="; ".join(sorted({parent.licence or "" for parent in parents} - {""})) or None,
+        settings=asdict(pruning) | {"derived_from": origins},
+        row_counts={},
+    )
+    session.add(source)
+    session.flush()
+    source.row_counts = {"rules": _derive(session.connection(), source, parents, pruning)}
+    session.flush()
+    return source
 
 
 def _parents(session: Session, languages: set[str]) -> list[Source]:
@@ -233,9 +254,6 @@ def _derive(
     }
     connection.execute(_EDGES, values)
     connection.exec_driver_sql("ANALYZE pg_temp.pivot_edges (translation, language, place)")
-    if rules := connection.execute(_RULES, values).rowcount:
-        return rules
-    raise FeatureStoreError(
-        "Pivoting found no rules: after pruning, no two English phrases share a translation. "
-        "Load more translations, or loosen the pruning options."
-    )
+    rules = connection.execute(_RULES, values).rowcount
+    connection.exec_driver_sql("DROP TABLE pg_temp.pivot_edges")  # One unload may pivot twice.
+    return rules
