@@ -55,6 +55,9 @@ def test_so_it_is_in_memory():
         ("Begriff,Oberbegriff", "ulme,baum\nhai,fisch\n"),
         ("oak,tree,type", "elm,plant,is\n"),
         ("begriff,oberbegriff,beziehung", "elm,plant,is\n" * 10),
+        ("drug,disease,effect", "aspirin,pain,treats\nsugar,caries,causes\n" * 3),
+        ("search term,preferred term", "tv,television\n"),
+        ("abbreviation,expansion", "tv,television\n"),
     ],
 )
 def test_a_doubtful_first_row_needs_an_option(tmp_path, first, rest):

@@ -17,17 +17,21 @@ from featurestore.readers.pairs.roles import (
 )
 
 _MAX_TITLE_ROWS = 20
+_FEWEST_LABELLED, _ROWS_A_LABEL = 6, 3
 # Headings that no one uses as a class.
 _LABEL_HEADING = re.compile(r".*labels?|relation(ship|type)?|.*(score|rating)|split")
 # Headings of x and y. One of the first kind raises a doubt, or two of the second.
 _TECHNICAL_HEADING = re.compile(
     r"(hypo|hyper|hypero|syno|anto|mero|holo)nyms?|hypo|hyper|lemma|relatum|paraphrase|src|tgt"
-    r"|lhs|rhs|(word|term|phrase)s?|(source|target|left|right|first|second)(word|term|phrase)"
+    r"|lhs|rhs|(source|target|left|right|first|second|search|query|preferred|broader|narrower"
+    r"|related|parent|child|head|base|main|key|original|alternative|canonical|)(word|term|phrase)s?"
 )
 _EVERYDAY_HEADING = re.compile(
     r"source|target|left|right|first|second|head|tail|child|parent|concept|cue|response|from|to"
     r"|subject|object|query|candidate|narrower|broader|specific|general|input|output|question"
     r"|answer|original|replacement|part|whole|name|alias|category|text|sentence|item|entity"
+    r"|abbreviation|acronym|expansion|shortform|longform|variant|canonical|preferred|alternative"
+    r"|misspelling|correction|subclass|superclass|subcategory|class"
 )
 # What pandas, R, Excel and Spark call columns that have no names: 0, V1, Column1, _c0.
 _NUMBERED_HEADING = re.compile(r"(|[vxcf]|col|column|field|var)([01])")
@@ -96,8 +100,8 @@ def _may_be_header(cells: list[str], below: Grid, choice: ColumnChoice) -> bool:
         values = _sample(below, at)
         if _names_a_label(cells[at]) or (len(values) > 1 and all_numbers(values)):
             return True
-        # Every other row shares its label with several more.
-        if values and len(values) >= 10 * len(set(values)):
+        # The other rows share their labels, so this one would add a class of its own.
+        if len(values) >= max(_FEWEST_LABELLED, _ROWS_A_LABEL * len(set(values))):
             return True
     # Headings are often styled as the cells below them are not.
     return len(below) > 1 and all(
