@@ -7,7 +7,7 @@ from pathlib import Path
 from shlex import quote
 from typing import Any, TypeAlias
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 from sqlalchemy.orm import Session, selectinload
 
 from featurestore.db.database import Database
@@ -23,6 +23,11 @@ from featurestore.sources.upkeep import changing_sources, stamp
 
 # Called with the work done so far and the work in all.
 Progress: TypeAlias = Callable[[int, int], None]
+
+_INDEX_IS_BEHIND = (
+    "The index of terms lacks this text. `related` and `terms` add it when they next run. "
+    "To add it now, for SQL, run: featurestore related --index"
+)
 
 
 @dataclass(frozen=True)
@@ -170,6 +175,8 @@ def load_source(
         source.row_counts = write(Load(connection, source.id, to_read, reading, notes))
         session.flush()
         notes += finish_change(connection, old)
+        if kind == "corpus" and connection.scalar(select(func.engine.term_index())):
+            notes.append(_INDEX_IS_BEHIND)
         # The caller reads all of it after the session has closed.
         session.refresh(source)
         session.refresh(source, ["files"])

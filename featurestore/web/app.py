@@ -1,7 +1,6 @@
 """The application, and the server that runs it."""
 
 import socket
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
@@ -16,6 +15,7 @@ from featurestore.errors import FeatureStoreError, TimeLimitError, excerpt, noti
 from featurestore.relations import DEFAULT_MODEL
 from featurestore.web import refusals
 from featurestore.web.guard import Guard, is_loopback
+from featurestore.web.indexing import Indexer
 from featurestore.web.pages import page_routes
 from featurestore.web.routes import json_routes
 from featurestore.web.service import Service
@@ -105,10 +105,8 @@ def run(
 ) -> None:
     """Prepare, tell `on_ready` the address, and serve until the process is stopped."""
     service: Service = app.state.service
-    service.is_indexing = True
-    indexing = threading.Thread(target=_index_terms, args=[store, service], daemon=True)
-    indexing.start()
-    indexing.join(_WAIT_FOR_INDEX)
+    service.indexer = Indexer(store, service.store)
+    service.indexer.wait(_WAIT_FOR_INDEX)
     try:
         service.hasty_store.answer_predictions([("dog", "animal")], service.model)
     except TimeLimitError:
@@ -119,14 +117,3 @@ def run(
     on_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
     with suppress(KeyboardInterrupt):  # Ctrl-C is how a server is meant to end.
         server_for(app).run([listener])
-
-
-def _index_terms(store: FeatureStore, service: Service) -> None:
-    """Index any new text, which a request never does, and open the indexes."""
-    try:
-        store.related("dog")
-        service.store.answer_related(["dog"])
-    except FeatureStoreError as error:
-        notices.warning("Relatives may be incomplete. %s", error)
-    finally:
-        service.is_indexing = False

@@ -134,17 +134,15 @@ def json_routes(service: Service) -> APIRouter:
         model: Annotated[str | None, Query(description=_RANKER)] = None,
     ) -> Response:
         """A term's relatives, best first, with their evidence."""
-        service.require_index()
         arguments = [term], relation or None, top, model
-        return _single(await service.relatives.run(store.answer_related, *arguments))
+        return _single(await service.relatives.run(service.related, *arguments))
 
     @router.post("/v1/related", response_model=Rows)
     async def related_batch(body: RelatedRequest) -> Response:
         """Each term's relatives, best first, with their evidence."""
-        service.require_index()
         arguments = body.terms, body.relation, body.top, body.model
         lane = service.relatives if len(body.terms) <= FEW_ROWS else service.batches
-        return _batch(await lane.run(store.answer_related, *arguments))
+        return _batch(await lane.run(service.related, *arguments))
 
     @router.get("/health", response_model=Health)
     async def health() -> Response:

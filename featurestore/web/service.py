@@ -1,9 +1,9 @@
 """What the routes share: the store, and the threads that call it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import anyio
 from starlette.exceptions import HTTPException
@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from featurestore.api import FeatureStore
 from featurestore.errors import TimeLimitError
 from featurestore.features.answers import NOT_REACHED, TOO_SLOW, Answer
+from featurestore.web.indexing import Indexer
 
 # A request with up to this many rows is expected to be as quick as this.
 FEW_ROWS = 4
@@ -60,13 +61,18 @@ class Service:
         self.relatives, self.pages = Lane(8, patience), Lane(6, patience)
         self.batches, self.slow = Lane(4, patience), Lane(4, patience)
         self.health = Lane(1, patience)
-        self.is_indexing = False
+        self.indexer: Indexer | None = None
 
     def require_index(self) -> None:
-        """Relatives from a half-built index would lack those of the corpora."""
-        if self.is_indexing:
-            message = "The text's terms are being indexed, which can take minutes. Try again."
-            raise HTTPException(503, message, {"Retry-After": "10"})
+        """It may wait, so call it in a lane."""
+        if self.indexer:
+            self.indexer.require(self.time_limit)
+
+    def related(
+        self, terms: Sequence[Any], relation: str | None, top: int, model: str | None
+    ) -> Answer:
+        self.require_index()
+        return self.store.answer_related(terms, relation, top, model)
 
     async def answer(self, lane: Lane, size: int, ask: Callable[[FeatureStore], Answer]) -> Answer:
         """A small request has a short time in its lane. If it proves slow, it moves to another."""

@@ -4,6 +4,7 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 from featurestore import FeatureStore
@@ -11,7 +12,8 @@ from featurestore.features.answers import TOO_SLOW
 from featurestore.web.routes import MAX_PAIRS
 from tests.support.corpora import write
 from tests.support.databases import changed, role_name
-from tests.support.service import serving
+from tests.support.schemes import conllu
+from tests.support.service import serve_command, serving
 from tests.support.stores import WORDS, corpus, run
 
 WAITING = (
@@ -163,3 +165,24 @@ def test_a_reader_serves_everything_and_writes_nothing(served, served_url):
             refused = client.post("/review/decide", data=PAIR | {"relation": "synonym"})
             assert refused.status_code == 403
     assert served.review_history() == []
+
+
+@pytest.mark.slow
+def test_the_command_indexes_text_that_is_loaded_later(served, served_url, tmp_path):
+    def text(modifier):
+        sentences = [f"The/DT {words}/NN slept/VBD" for words in (f"{modifier}/NN owl", "owl")]
+        return write(tmp_path, "birds.conllu", conllu(sentences * 3))
+
+    with serve_command(served_url) as address, httpx.Client(trust_env=False, timeout=60) as client:
+
+        def narrower():
+            answer = client.get(f"{address}/v1/related?term=owl&relation=narrower")
+            return [row["related"] for row in answer.raise_for_status().json()["rows"]]
+
+        served.load_corpus(text("barn"))
+        deadline = time.monotonic() + 30
+        while not narrower() and time.monotonic() < deadline:
+            time.sleep(0.1)
+        assert narrower() == ["barn owl"]
+        served.load_corpus(text("snow"), replace="birds")
+        assert narrower() == ["snow owl"]
