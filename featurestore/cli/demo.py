@@ -1,6 +1,7 @@
 """The demo command."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -98,7 +99,7 @@ def _show_relatives(store: "FeatureStore") -> None:
 
 def _show_synonyms(lines: list[str]) -> None:
     """Evenly spaced lines, among those whose terms are not spelled alike, as inflections are."""
-    sides = {line: line.partition(", ")[::2] for line in lines if "=>" not in line}
+    sides = {line: line.partition(", ")[::2] for line in lines if not re.search(r"=>|\\", line)}
     unlike = [line for line, (x, y) in sides.items() if x[:4] not in y and y[:4] not in x]
     say(f"\nA synonyms file for Solr, from the labelled rules. Some of its {len(lines):,} lines:")
     step = len(unlike) // _SYNONYM_LINES + 1
