@@ -30,6 +30,9 @@ SAMPLE_SIZE = 64
 # A sample is chosen from at most this many of a set's rows.
 CANDIDATES = 20_000
 _PAIR = ("x", "y", "tags_x", "tags_y")
+_DEFINITION = text("""
+    SELECT engine.definition_hash(:function, :queries), engine.unfiltered_table(:function, :queries)
+""")
 
 
 class ComputedInPython(Protocol):
@@ -98,8 +101,15 @@ def _evidence(
     queries = queries_in(python.function) if python else None
     definition = None
     if group.function or queries:
-        query = text("SELECT engine.definition_hash(:function, :queries)")
-        definition = connection.scalar(query, {"function": group.function, "queries": queries})
+        definition, table = connection.execute(
+            _DEFINITION, {"function": group.function, "queries": queries}
+        ).one()
+        if table:
+            raise FeatureStoreError(
+                f"The group {group.name!r} reads all of {table}, which also holds a source that "
+                "was replaced or is outside this snapshot. Add this condition to its query: "
+                "source_id IN (SELECT id FROM engine.sources())"
+            )
     return {
         "pairs": pairs,
         "values": [{name: row.get(name) for name in steady} for row in first],

@@ -2,12 +2,20 @@
 
 from typing import Any, ClassVar
 
-from sqlalchemy import BigInteger, CheckConstraint, Identity, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy import (
+    BigInteger,
+    CheckConstraint,
+    ColumnElement,
+    Identity,
+    Index,
+    UniqueConstraint,
+    and_,
+)
+from sqlalchemy.orm import Mapped, foreign, mapped_column, relationship
 
 from featurestore.models.base import Base, Phrase, SourceId
 from featurestore.models.data.lexicons import PpdbRule
-from featurestore.models.sources import Source, by_source_id
+from featurestore.models.sources import Source, by_source_id, in_force
 from featurestore.text import MAX_PHRASE_LENGTH
 
 __all__ = ["Pair", "Path"]
@@ -35,12 +43,12 @@ class Pair(Base):
     tags_y: Mapped[Phrase | None] = mapped_column(doc="Penn tags of y, one for each word.")
 
     paths: Mapped[list["Path"]] = relationship(
-        primaryjoin="and_(Pair.x == foreign(Path.x), Pair.y == foreign(Path.y))",
+        primaryjoin=lambda: _of_pair(Path),
         order_by="[Path.sentences.desc(), Path.path]",
         viewonly=True,
     )
     rules: Mapped[list[PpdbRule]] = relationship(
-        primaryjoin="and_(Pair.x == foreign(PpdbRule.x), Pair.y == foreign(PpdbRule.y))",
+        primaryjoin=lambda: _of_pair(PpdbRule),
         order_by="PpdbRule.ppdb2_score.desc().nulls_last()",
         viewonly=True,
     )
@@ -66,3 +74,7 @@ class Path(Base):
     )
 
     __mapper_args__: ClassVar[Any] = {"primary_key": ["x", "y", "source_id", "path"]}  # type: ignore[misc]
+
+
+def _of_pair(table: type[Path | PpdbRule]) -> ColumnElement[bool]:
+    return and_(Pair.x == foreign(table.x), Pair.y == foreign(table.y), in_force(table.source_id))

@@ -60,14 +60,14 @@ BEGIN
 END
 $$;
 
--- A hash of a group's SQL function, or of a Python group's queries, and of the user's functions,
--- views and tables that they name, directly or not. PostgreSQL records no dependencies for a
--- function whose body is a string, so the names are looked for in the text.
-CREATE OR REPLACE FUNCTION engine.definition_hash(signature text, queries text)
-RETURNS text LANGUAGE plpgsql STABLE
+-- A group's SQL function, or a Python group's queries, and the user's functions, views and tables
+-- that they name, directly or not. PostgreSQL records no dependencies for a function whose body is
+-- a string, so the names are looked for in the text.
+CREATE OR REPLACE FUNCTION engine.definition_parts(signature text, queries text)
+RETURNS TABLE (part_kind text, part_id oid, tokens text[]) LANGUAGE plpgsql STABLE ROWS 10
 SET search_path = '' SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-    RETURN (
+    RETURN QUERY (
         WITH RECURSIVE schemas AS MATERIALIZED (
             SELECT n.oid, n.nspname::text AS name, n.nspname = 'public' OR n.oid = (
                 SELECT p.pronamespace FROM pg_proc AS p WHERE p.oid = to_regprocedure(signature)
@@ -102,20 +102,61 @@ BEGIN
                   AND NOT c.relrowsecurity
                 LIMIT ALL
             ) AS named
-        ),
-        texts AS MATERIALIZED (
-            SELECT engine.sql_tokens(r.kind, r.id, queries) AS tokens FROM reached AS r
-        ),
+        )
+        SELECT r.kind, r.id, engine.sql_tokens(r.kind, r.id, queries) FROM reached AS r
+    );
+END
+$$;
+
+-- A hash of those parts.
+CREATE OR REPLACE FUNCTION engine.definition_hash(signature text, queries text)
+RETURNS text LANGUAGE plpgsql STABLE
+SET search_path = '' SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN (
+        WITH texts AS MATERIALIZED (SELECT * FROM engine.definition_parts(signature, queries)),
         parts (part) AS (
             SELECT array_to_string(t.tokens, ' ') FROM texts AS t
             UNION ALL
-            SELECT r.id::regclass::text || ' '
-                || engine.table_hash(r.id, ARRAY(SELECT unnest(t.tokens) FROM texts AS t))
-            FROM reached AS r WHERE r.kind = 'table'
+            SELECT r.part_id::regclass::text || ' '
+                || engine.table_hash(r.part_id, ARRAY(SELECT unnest(t.tokens) FROM texts AS t))
+            FROM texts AS r WHERE r.part_kind = 'table'
         )
         SELECT encode(sha256(convert_to(string_agg(part, ';' ORDER BY part COLLATE "C"), 'UTF8')), 'hex')
         FROM parts
     );
+END
+$$;
+
+-- A table of the store in which a group would read rows of a source that is not in force, if any.
+-- A group that names source_id is trusted to choose its sources.
+CREATE OR REPLACE FUNCTION engine.unfiltered_table(signature text, queries text)
+RETURNS text LANGUAGE plpgsql STABLE SET search_path = '' AS $$
+DECLARE
+    others integer[] := ARRAY(SELECT id FROM store.sources EXCEPT SELECT id FROM engine.sources());
+    code text;
+    name text;
+    has_others boolean;
+BEGIN
+    IF others = '{}' THEN
+        RETURN NULL;
+    END IF;
+    SELECT replace(string_agg(array_to_string(p.tokens, ' '), ' '), '"', '') INTO code
+    FROM engine.definition_parts(signature, queries) AS p;
+    FOR name IN
+        SELECT c.relname FROM pg_class AS c JOIN pg_attribute AS a ON a.attrelid = c.oid
+        WHERE c.relnamespace = 'store'::regnamespace AND c.relkind IN ('r', 'p')
+          AND a.attname = 'source_id' AND code !~ '\msource_id\M'
+          AND strpos(' ' || code || ' ', ' store . ' || c.relname || ' ') > 0
+        ORDER BY 1
+    LOOP
+        EXECUTE format('SELECT EXISTS (SELECT FROM store.%I WHERE source_id = ANY($1))', name)
+        INTO has_others USING others;
+        IF has_others THEN
+            RETURN 'store.' || name;
+        END IF;
+    END LOOP;
+    RETURN NULL;
 END
 $$;
 

@@ -1,10 +1,19 @@
 import pytest
 from sqlalchemy import event, inspect, select, true
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, selectinload
+from sqlalchemy.orm import (
+    DeclarativeBase,
+    Mapped,
+    joinedload,
+    lazyload,
+    mapped_column,
+    selectinload,
+)
 
 from featurestore import FeatureStoreError
 from featurestore.features import functions
 from featurestore.models import Base, Context, Pair, Path, SetStatus, Source, Word, views
+from tests.support.corpora import conll, write
+from tests.support.lexicons import rule
 
 
 @pytest.fixture
@@ -113,3 +122,19 @@ def test_paths_and_sparse_features_compose_too(filled, session):
         assert found == expected("pets", "dogs") != {}
     with pytest.raises(FeatureStoreError, match="is not one of lexical"):
         functions.group("nothing", "a", "b")
+
+
+@pytest.mark.parametrize("loading", [lazyload, selectinload, joinedload])
+def test_relationships_leave_out_replaced_sources(store, tmp_path, loading):
+    for relation, replacing in (("nsubj", False), ("obj", True)):
+        text = write(tmp_path, "text.conllu", conll(f"owl/2/{relation} bird/0/root"))
+        rules = write(tmp_path, "rules", rule("owl", "bird", f"Lexical={replacing:d}"))
+        store.load_corpus(text, replace="text" if replacing else None)
+        store.load_ppdb(rules, replace="rules" if replacing else None)
+        store.materialize("s", [("owl", "bird")])
+    with store.session() as session:
+        pairs = select(Pair).options(loading(Pair.paths), loading(Pair.rules))
+        words = select(Word).filter_by(word="owl").options(loading(Word.rules))
+        pair, word = (session.scalars(query).unique().one() for query in (pairs, words))
+        assert [path.path for path in pair.paths] == ["X <obj< Y"]
+        assert [each.lexical for each in pair.rules + word.rules] == [1, 1]

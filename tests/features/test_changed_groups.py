@@ -85,6 +85,21 @@ def test_a_python_group_follows_the_tables_that_it_queries(store, url):
     assert_refused(ways)
 
 
+def test_a_group_may_not_count_a_replaced_source(store, url, tmp_path):
+    function = """
+        CREATE OR REPLACE FUNCTION seen(x text, y text) RETURNS TABLE (times numeric)
+        LANGUAGE sql AS $$ SELECT sum(count) FROM store.frequencies WHERE word = x {} $$
+    """
+    store.load_frequencies(write(tmp_path, "counts.txt", "w1\t3\n"))
+    run(url, function.format(""))
+    made = store.materialize("s", NEW, groups=store.add_sql_group("seen"))
+    store.load_frequencies(write(tmp_path, "counts.txt", "w1\t4\n"), replace="counts")
+    with pytest.raises(FeatureStoreError, match=r"reads all of store\.frequencies"):
+        made.refresh()
+    run(url, function.format("AND source_id IN (SELECT id FROM engine.sources())"))
+    assert made.refresh().to_pandas()["times"].tolist() == [4]
+
+
 def test_the_sample_notices_what_the_source_does_not_show(store, monkeypatch):
     @feature_group({"chosen": (bool, "True for one pair in 300.")})
     def own(pairs):

@@ -2,13 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Index
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy import Index, and_
+from sqlalchemy.orm import Mapped, foreign, mapped_column, relationship
 
 from featurestore.models.base import Base, BigIntegers, Count, Phrase, SmallIntegers, SourceId
+from featurestore.models.data.lexicons import PpdbRule
+from featurestore.models.sources import in_force
 
 if TYPE_CHECKING:
-    from featurestore.models import Context, Pair, PhraseTranslation, PpdbRule, WordCounts
+    from featurestore.models import Context, Pair, PhraseTranslation, WordCounts
 
 __all__ = [
     "Analysis", "ContextCounts", "ContextVector", "EdgeLabel", "Posting", "Sentence", "VectorState",
@@ -39,8 +41,8 @@ class Word(Base):
         order_by="[PhraseTranslation.language, PhraseTranslation.translation]",
         viewonly=True,
     )
-    rules: Mapped[list["PpdbRule"]] = relationship(
-        primaryjoin="Word.word == foreign(PpdbRule.x)",
+    rules: Mapped[list[PpdbRule]] = relationship(
+        primaryjoin=lambda: and_(Word.word == foreign(PpdbRule.x), in_force(PpdbRule.source_id)),
         order_by="PpdbRule.ppdb2_score.desc().nulls_last()",
         viewonly=True,
     )
