@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -22,6 +23,13 @@ def open_store(context: typer.Context) -> "FeatureStore":
     store = context.with_resource(FeatureStore(context.obj))
     snapshot = context.find_root().params["snapshot"]
     return store if snapshot is None else store.at(snapshot)
+
+
+def store_with_groups(context: typer.Context, files: list[Path] | None) -> "FeatureStore":
+    store = open_store(context)
+    for file in files or ():
+        store.add_groups_from(file)
+    return store
 
 
 def printable(text: str) -> str:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import typer
 
 from featurestore.cli.common import note, open_store, print_table, say
+from featurestore.cli.options import AsJson
 from featurestore.errors import FeatureStoreError
 
 if TYPE_CHECKING:
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 db = typer.Typer(no_args_is_help=True, help="Run the store: its server, readers and backups.")
 app.add_typer(db, name="db")
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @db.command()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from featurestore.cli.common import format_value, open_store, print_table, say
+from featurestore.cli.options import TagsX, TagsY
 
 if TYPE_CHECKING:
     from featurestore.api import FeatureStore
@@ -22,8 +23,8 @@ def show(
     context: typer.Context,
     x: Annotated[str, typer.Argument(help="The first word or phrase.")],
     y: Annotated[str, typer.Argument(help="The second.")],
-    tags_x: Annotated[str | None, typer.Option(help="Penn tags of X, one for each word.")] = None,
-    tags_y: Annotated[str | None, typer.Option(help="Penn tags of Y.")] = None,
+    tags_x: TagsX = None,
+    tags_y: TagsY = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print all 149 columns as one JSON object.")
     ] = False,

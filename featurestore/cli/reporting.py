@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from featurestore.cli.common import open_store, say
-from featurestore.cli.training import Overwrite
+from featurestore.cli.options import Overwrite
 
 app = typer.Typer()
 

@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-from featurestore.cli.common import note, open_store, print_table, say
-from featurestore.cli.load.common import Encoding
-from featurestore.cli.training import FileColumns, Header, Overwrite, PythonFiles, Sheet
+from featurestore.cli.common import note, open_store, print_table, say, store_with_groups
+from featurestore.cli.options import Encoding, FileColumns, Header, Overwrite, PythonFiles, Sheet
 from featurestore.relations import DEFAULT_MODEL
 
 app = typer.Typer()
@@ -52,9 +51,7 @@ def serve(
     from featurestore.web import app as web
 
     with web.listen(host, port, token) as listener:
-        store = open_store(context)
-        for file in python or ():
-            store.add_groups_from(file)
+        store = store_with_groups(context, python)
         application = web.create_app(
             store, token=token, model=model, time_limit=time_limit, reviewer=_or_login(None)
         )

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from featurestore.cli.common import open_store, print_table, say
+from featurestore.cli.options import AsJson
 
 app = typer.Typer()
 snapshots = typer.Typer(help="List, create and drop snapshots: fixed sets of sources.")
@@ -15,10 +16,7 @@ Name = Annotated[str, typer.Argument(help="The snapshot's name.")]
 
 
 @snapshots.callback(invoke_without_command=True)
-def list_snapshots(
-    context: typer.Context,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-) -> None:
+def list_snapshots(context: typer.Context, as_json: AsJson = False) -> None:
     if context.invoked_subcommand:
         return
     listed = open_store(context).snapshots()

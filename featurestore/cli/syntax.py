@@ -9,15 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from featurestore.cli.common import note, open_store, print_table, progress_bar, say
-from featurestore.cli.load.common import (
-    DropMissing,
-    Encoding,
-    Licence,
-    Name,
-    Replace,
-    SkipBad,
-    run_load,
-)
+from featurestore.cli.load.common import run_load, with_load_options
+from featurestore.cli.options import Encoding
 from featurestore.errors import FeatureStoreError, excerpt
 
 if TYPE_CHECKING:
@@ -50,28 +43,14 @@ class KernelKind(StrEnum):
 
 
 @load.command()
+@with_load_options
 def treebank(
     context: typer.Context,
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files or folders.")],
-    name: Name = None,
-    replace: Replace = None,
-    drop_missing: DropMissing = False,
-    licence: Licence = None,
-    encoding: Encoding = "utf-8",
-    skip_bad: SkipBad = False,
+    **options: Any,
 ) -> None:
     """Load trees in Penn brackets, and count their rules."""
-    method = open_store(context).load_treebank
-    run_load(
-        method,
-        paths,
-        name=name,
-        replace=replace,
-        drop_missing=drop_missing,
-        licence=licence,
-        encoding=encoding,
-        skip_bad=skip_bad,
-    )
+    run_load(open_store(context).load_treebank, paths, **options)
 
 
 @syntax.command()

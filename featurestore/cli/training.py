@@ -4,15 +4,28 @@ import json
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from featurestore.cli.common import note, open_store, print_table, progress_bar, say
-from featurestore.cli.load.common import Encoding
+from featurestore.cli.common import (
+    note,
+    open_store,
+    print_table,
+    progress_bar,
+    say,
+    store_with_groups,
+)
+from featurestore.cli.options import (
+    Overwrite,
+    PythonFiles,
+    Resume,
+    Scheduler,
+    SetName,
+    with_file_options,
+)
 
 if TYPE_CHECKING:
-    from featurestore.api import FeatureStore
     from featurestore.training.training_set import TrainingSet
     from featurestore.training.versions import Listing
 
@@ -22,61 +35,14 @@ app = typer.Typer()
 sets = typer.Typer(help="List, inspect, refresh, compare and drop training sets.")
 app.add_typer(sets, name="sets")
 
-SetName = Annotated[
-    str, typer.Argument(help="A training set: its latest version, or one such as bless_v2.")
-]
-PythonFiles = Annotated[
-    list[Path] | None,
-    typer.Option("--python", help="A Python file to run, for the feature groups that it defines."),
-]
-Scheduler = Annotated[
-    str | None,
-    typer.Option(
-        metavar="ADDRESS",
-        help="A Dask scheduler to work on, or `processes` for a local process on each core.",
-    ),
-]
 Replicas = Annotated[
     list[str] | None,
     typer.Option(metavar="URL", help="A streaming replica to compute on. Repeat it for several."),
 ]
-FileColumns = Annotated[
-    str | None,
-    typer.Option(
-        help="The file's columns, as _,label,x,y (_ skips one) or x=NAME,y=NAME. In Python this "
-        "is file_columns."
-    ),
-]
-Tagged = Annotated[
-    bool | None, typer.Option("--tagged/--no-tagged", help="Whether words are dog/NN or dog-n.")
-]
-Header = Annotated[
-    bool | None,
-    typer.Option("--header/--no-header", help="Whether the first row names the columns."),
-]
-Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet that holds the pairs.")]
-Overwrite = Annotated[
-    bool,
-    typer.Option("--overwrite", help="Replace the file even if this command did not write it."),
-]
-Resume = Annotated[
-    bool | None,
-    typer.Option(
-        "--resume/--no-resume",
-        help="Keep an interrupted run's rows, and carry on from them. By default, long runs "
-        "without groups of your own do.",
-    ),
-]
-
-
-def store_with_groups(context: typer.Context, files: list[Path] | None) -> "FeatureStore":
-    store = open_store(context)
-    for file in files or ():
-        store.add_groups_from(file)
-    return store
 
 
 @app.command()
+@with_file_options
 def materialize(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="The set's name. Using it again adds a version.")],
@@ -85,11 +51,7 @@ def materialize(
     ] = None,
     val: Annotated[Path | None, typer.Option(help="The validation pairs.")] = None,
     test: Annotated[Path | None, typer.Option(help="The test pairs.")] = None,
-    columns: FileColumns = None,
-    encoding: Encoding = "utf-8",
-    tagged: Tagged = None,
-    header: Header = None,
-    sheet: Sheet = None,
+    *,
     table: Annotated[str | None, typer.Option(help="Take the pairs from this table.")] = None,
     query: Annotated[str | None, typer.Option(help="Take the pairs from this SQL query.")] = None,
     ppdb_where: Annotated[
@@ -114,6 +76,7 @@ def materialize(
     scheduler: Scheduler = None,
     replica: Replicas = None,
     resume: Resume = None,
+    **file_options: Any,
 ) -> None:
     """Compute the features of labelled pairs, and store them as a training set."""
     store = store_with_groups(context, python)
@@ -126,11 +89,6 @@ def materialize(
             table=table,
             query=query,
             ppdb_where=ppdb_where,
-            file_columns=columns,
-            encoding=encoding,
-            tagged=tagged,
-            header=header,
-            sheet=sheet,
             split=split,
             fractions=fractions,
             seed=seed,
@@ -142,6 +100,7 @@ def materialize(
             scheduler=scheduler,
             replicas=replica or (),
             resume=resume,
+            **file_options,
         )
     describe(made)
 

@@ -16,6 +16,10 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 AllowStale = Annotated[
     bool, typer.Option("--allow-stale", help="Read today's sources, not the model's own.")
 ]
+Seed = Annotated[int, typer.Option(help="The seed of its random choices.")]
+Encoder = Annotated[
+    str | None, typer.Option(help="Another ONNX sentence encoder: a hub name or a folder.")
+]
 LabelMap = Annotated[
     list[str] | None,
     typer.Option(

@@ -4,27 +4,14 @@ import json
 import re
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from featurestore.cli.classifiers.common import (
-    AllowStale,
-    AsJson,
-)
+from featurestore.cli.classifiers.common import AllowStale, AsJson
 from featurestore.cli.classifiers.scores import print_probabilities
-from featurestore.cli.common import note, print_table, progress_bar, say
-from featurestore.cli.load.common import Encoding
-from featurestore.cli.training import (
-    FileColumns,
-    Header,
-    PythonFiles,
-    Resume,
-    Scheduler,
-    Sheet,
-    Tagged,
-    store_with_groups,
-)
+from featurestore.cli.common import note, print_table, progress_bar, say, store_with_groups
+from featurestore.cli.options import PythonFiles, Resume, Scheduler, TagsX, TagsY, with_file_options
 from featurestore.relations import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -38,11 +25,10 @@ ModelAndPair = Annotated[
         metavar="[MODEL] X Y", help="A model, if not the one from `teach`, and the two phrases."
     ),
 ]
-TagsX = Annotated[str | None, typer.Option(help="Penn tags of x, one for each word.")]
-TagsY = Annotated[str | None, typer.Option(help="Penn tags of y, one for each word.")]
 
 
 @app.command()
+@with_file_options
 def predict(
     context: typer.Context,
     names: ModelAndPair = None,
@@ -53,11 +39,7 @@ def predict(
     batch: Annotated[
         str | None, typer.Option(help="The file's batch in store.predictions, if not its name.")
     ] = None,
-    columns: FileColumns = None,
-    encoding: Encoding = "utf-8",
-    tagged: Tagged = None,
-    header: Header = None,
-    sheet: Sheet = None,
+    *,
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="Give a file's bad row an error, and go on.")
     ] = False,
@@ -67,6 +49,7 @@ def predict(
     allow_stale: AllowStale = False,
     as_json: AsJson = False,
     python: PythonFiles = None,
+    **file_options: Any,
 ) -> None:
     """Print a pair's probabilities, or put a file's or PPDB's in the table store.predictions."""
     model, x, y = _model_and_pair(names)
@@ -103,16 +86,12 @@ def predict(
             count = found.predict_into(
                 batch,
                 file,
-                file_columns=columns,
-                encoding=encoding,
-                tagged=tagged,
-                header=header,
-                sheet=sheet,
                 replace=replace,
                 allow_stale=allow_stale,
                 errors="report" if keep_going else "raise",
                 on_read=notes.append if as_json else note,
                 progress=progress,
+                **file_options,
             )
         else:
             batch = "ppdb"

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from featurestore.cli.classifiers.common import Encoder, Seed
 from featurestore.cli.common import open_store, progress_bar, say
 from featurestore.relations import DEFAULT_MODEL, TEACHING_PAIRS
 
@@ -16,13 +17,11 @@ def teach(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="The model's name.")] = DEFAULT_MODEL,
     pairs: Annotated[int, typer.Option(help="How many teaching pairs to draw.")] = TEACHING_PAIRS,
-    seed: Annotated[int, typer.Option(help="The seed of its random choices.")] = 0,
+    seed: Seed = 0,
     exclude: Annotated[
         Path | None, typer.Option(help="A file of pairs never to teach on, such as a test set.")
     ] = None,
-    encoder: Annotated[
-        str | None, typer.Option(help="Another ONNX sentence encoder: a hub name or a folder.")
-    ] = None,
+    encoder: Encoder = None,
 ) -> None:
     """Build a model of the six relations from the loaded lexicons, with no labelled pairs."""
     with progress_bar(f"Teaching {name}") as progress:

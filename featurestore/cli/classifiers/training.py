@@ -1,30 +1,23 @@
 """Commands that train and score a model."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from featurestore.cli.classifiers.common import (
     AllowStale,
     AsJson,
+    Encoder,
     LabelMap,
     ModelName,
+    Seed,
     parsed_label_map,
     show,
 )
 from featurestore.cli.classifiers.scores import print_evaluation, print_report
-from featurestore.cli.common import progress_bar
-from featurestore.cli.load.common import Encoding
-from featurestore.cli.training import (
-    FileColumns,
-    Header,
-    PythonFiles,
-    SetName,
-    Sheet,
-    Tagged,
-    store_with_groups,
-)
+from featurestore.cli.common import progress_bar, store_with_groups
+from featurestore.cli.options import PythonFiles, SetName, with_file_options
 
 app = typer.Typer()
 
@@ -41,11 +34,9 @@ def train(
         bool | None,
         typer.Option("--graded/--classes", help="Learn the labels as numbers, or as classes."),
     ] = None,
-    seed: Annotated[int, typer.Option(help="The seed of its random choices.")] = 0,
+    seed: Seed = 0,
     without: Annotated[str | None, typer.Option(help="Groups to leave out, with commas.")] = None,
-    encoder: Annotated[
-        str | None, typer.Option(help="Another ONNX sentence encoder: a hub name or a folder.")
-    ] = None,
+    encoder: Encoder = None,
     ablation: Annotated[
         str | None,
         typer.Option(help="retrain (the linear default), shuffle (the ensemble's) or none."),
@@ -71,30 +62,24 @@ def train(
 
 
 @app.command()
+@with_file_options
 def evaluate(
     context: typer.Context,
     model: ModelName,
     file: Annotated[Path, typer.Argument(help="A file of labelled pairs.")],
     label_map: LabelMap = None,
-    columns: FileColumns = None,
-    encoding: Encoding = "utf-8",
-    tagged: Tagged = None,
-    header: Header = None,
-    sheet: Sheet = None,
+    *,
     allow_stale: AllowStale = False,
     as_json: AsJson = False,
     python: PythonFiles = None,
+    **file_options: Any,
 ) -> None:
     """Score a model on labelled pairs, and on those whose words it was not trained on."""
     result = store_with_groups(context, python).evaluate(
         model,
         file,
         label_map=parsed_label_map(label_map),
-        file_columns=columns,
-        encoding=encoding,
-        tagged=tagged,
-        header=header,
-        sheet=sheet,
         allow_stale=allow_stale,
+        **file_options,
     )
     show(result, as_json, print_evaluation)

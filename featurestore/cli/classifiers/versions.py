@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,16 +15,8 @@ from featurestore.cli.classifiers.common import (
     show,
 )
 from featurestore.cli.classifiers.scores import print_comparison, print_report
-from featurestore.cli.common import open_store, print_table, say
-from featurestore.cli.load.common import Encoding
-from featurestore.cli.training import (
-    FileColumns,
-    Header,
-    PythonFiles,
-    Sheet,
-    Tagged,
-    store_with_groups,
-)
+from featurestore.cli.common import open_store, print_table, say, store_with_groups
+from featurestore.cli.options import PythonFiles, with_file_options
 
 models = typer.Typer(help="List, inspect, compare, promote and drop models.")
 
@@ -61,6 +53,7 @@ def show_model(context: typer.Context, model: ModelName, as_json: AsJson = False
 
 
 @models.command("compare")
+@with_file_options
 def compare_models(
     context: typer.Context,
     a: ModelName,
@@ -70,14 +63,11 @@ def compare_models(
     ] = None,
     top: Annotated[int, typer.Option(min=0, help="How many disagreements to show.")] = 20,
     label_map: LabelMap = None,
-    columns: FileColumns = None,
-    encoding: Encoding = "utf-8",
-    tagged: Tagged = None,
-    header: Header = None,
-    sheet: Sheet = None,
+    *,
     allow_stale: AllowStale = False,
     as_json: AsJson = False,
     python: PythonFiles = None,
+    **file_options: Any,
 ) -> None:
     """Score two models on the same pairs: the difference, its interval, and where they disagree."""
     result = store_with_groups(context, python).compare_models(
@@ -85,12 +75,8 @@ def compare_models(
         b,
         file,
         label_map=parsed_label_map(label_map),
-        file_columns=columns,
-        encoding=encoding,
-        tagged=tagged,
-        header=header,
-        sheet=sheet,
         allow_stale=allow_stale,
+        **file_options,
     )
     show(result, as_json, partial(print_comparison, top=top))
 

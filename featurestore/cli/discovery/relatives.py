@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from featurestore.cli.common import note, open_store, print_table, progress_bar, say
-from featurestore.cli.training import Scheduler
+from featurestore.cli.options import Scheduler
 from featurestore.errors import FeatureStoreError
 
 if TYPE_CHECKING:

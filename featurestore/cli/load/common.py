@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from featurestore.cli.common import format_value, note, progress_bar, say
+from featurestore.cli.options import Encoding, option_group
 
 if TYPE_CHECKING:
     from featurestore.sources.loading import LoadResult
 
+Files = Annotated[
+    list[Path], typer.Argument(metavar="PATH...", help="Files or folders, compressed or not.")
+]
 Name = Annotated[
     str | None, typer.Option("--name", help="The source's name. By default it follows the files'.")
 ]
@@ -28,11 +33,22 @@ Licence = Annotated[
     str | None,
     typer.Option("--licence", "--license", help="The data's licence, to keep with the source."),
 ]
-Encoding = Annotated[str, typer.Option("--encoding", help="The files' text encoding.")]
 SkipBad = Annotated[
     bool,
     typer.Option("--skip-bad", help="Skip and report bad lines, instead of stopping at the first."),
 ]
+
+
+@option_group
+def with_load_options(
+    name: Name = None,
+    replace: Replace = None,
+    drop_missing: DropMissing = False,
+    licence: Licence = None,
+    encoding: Encoding = "utf-8",
+    skip_bad: SkipBad = False,
+) -> None:
+    """What every load of files takes, under the names that the store's methods use."""
 
 
 def run_load(load: "Callable[..., LoadResult]", *arguments: Any, **options: Any) -> None:

@@ -1,23 +1,13 @@
 """Commands for frequencies, paraphrase rules and translations."""
 
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from featurestore.cli.common import note, open_store, print_table, progress_bar, say
-from featurestore.cli.load.common import (
-    DropMissing,
-    Encoding,
-    Licence,
-    Name,
-    Replace,
-    SkipBad,
-    report_load,
-    run_load,
-)
-from featurestore.cli.training import Overwrite
+from featurestore.cli.load.common import Files, Replace, report_load, run_load, with_load_options
+from featurestore.cli.options import Overwrite
 
 if TYPE_CHECKING:
     from featurestore.sources.loading import LoadResult
@@ -25,12 +15,9 @@ if TYPE_CHECKING:
 app = typer.Typer()
 load = typer.Typer()
 
-Files = Annotated[
-    list[Path], typer.Argument(metavar="PATH...", help="Files or folders, compressed or not.")
-]
-
 
 @load.command()
+@with_load_options
 def frequencies(
     context: typer.Context,
     paths: Files,
@@ -41,53 +28,21 @@ def frequencies(
             "or its lines decide."
         ),
     ] = None,
-    name: Name = None,
-    replace: Replace = None,
-    drop_missing: DropMissing = False,
-    licence: Licence = None,
-    encoding: Encoding = "utf-8",
-    skip_bad: SkipBad = False,
+    **options: Any,
 ) -> None:
     """Load word counts: two-column lists, CSV, Web 1T vocabularies or Google Books 1-grams."""
-    method = partial(open_store(context).load_frequencies, columns=columns)
-    run_load(
-        method,
-        paths,
-        name=name,
-        replace=replace,
-        drop_missing=drop_missing,
-        licence=licence,
-        encoding=encoding,
-        skip_bad=skip_bad,
-    )
+    run_load(open_store(context).load_frequencies, paths, columns=columns, **options)
 
 
 @load.command()
-def ppdb(
-    context: typer.Context,
-    paths: Files,
-    name: Name = None,
-    replace: Replace = None,
-    drop_missing: DropMissing = False,
-    licence: Licence = None,
-    encoding: Encoding = "utf-8",
-    skip_bad: SkipBad = False,
-) -> None:
+@with_load_options
+def ppdb(context: typer.Context, paths: Files, **options: Any) -> None:
     """Load paraphrase rules in the format of PPDB 1.0 or 2.0."""
-    method = open_store(context).load_ppdb
-    run_load(
-        method,
-        paths,
-        name=name,
-        replace=replace,
-        drop_missing=drop_missing,
-        licence=licence,
-        encoding=encoding,
-        skip_bad=skip_bad,
-    )
+    run_load(open_store(context).load_ppdb, paths, **options)
 
 
 @load.command()
+@with_load_options
 def translations(
     context: typer.Context,
     paths: Files,
@@ -107,12 +62,7 @@ def translations(
         ),
     ] = None,
     max_words: Annotated[int, typer.Option(help="The longest phrase to take from bitext.")] = 7,
-    name: Name = None,
-    replace: Replace = None,
-    drop_missing: DropMissing = False,
-    licence: Licence = None,
-    encoding: Encoding = "utf-8",
-    skip_bad: SkipBad = False,
+    **options: Any,
 ) -> None:
     """Load dictionaries, Moses phrase tables, Joshua grammars or word-aligned bitext."""
     store = open_store(context)
@@ -124,14 +74,9 @@ def translations(
                 language,
                 english=english,
                 max_words=max_words,
-                name=name,
-                replace=replace,
-                drop_missing=drop_missing,
-                licence=licence,
-                encoding=encoding,
-                skip_bad=skip_bad,
                 progress=progress,
                 report=results.append,
+                **options,
             )
     finally:
         # If a later file is bad, the user must still learn which sources were stored.

@@ -2,20 +2,18 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from featurestore.cli.common import note, open_store, print_table, say
 from featurestore.cli.load.common import (
-    DropMissing,
-    Encoding,
     Licence,
     Name,
     Replace,
-    SkipBad,
     format_counts,
     run_load,
+    with_load_options,
 )
 
 app = typer.Typer()
@@ -52,15 +50,12 @@ def wordnet(
 
 
 @load.command()
+@with_load_options
 def corpus(
     context: typer.Context,
     paths: Annotated[
         list[str], typer.Argument(metavar="PATH...", help="Files or folders, compressed or not.")
     ],
-    name: Name = None,
-    replace: Replace = None,
-    drop_missing: DropMissing = False,
-    licence: Licence = None,
     model: Annotated[
         str | None,
         typer.Option(
@@ -75,25 +70,19 @@ def corpus(
             "By default, each file's suffix or first line decides."
         ),
     ] = None,
-    encoding: Encoding = "utf-8",
-    skip_bad: SkipBad = False,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to parse on.")
     ] = None,
+    **options: Any,
 ) -> None:
     """Load a corpus: CoNLL-U, CoNLL-X, CoreNLP or Gigaword XML, bracketed trees, or plain text."""
     run_load(
         open_store(context).load_corpus,
         paths,
-        name=name,
-        replace=replace,
-        drop_missing=drop_missing,
-        licence=licence,
         model=model,
         format=format,
-        encoding=encoding,
-        skip_bad=skip_bad,
         scheduler=scheduler,
+        **options,
     )
 
 

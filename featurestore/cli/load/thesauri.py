@@ -1,26 +1,18 @@
 """Commands: load thesaurus and load vectors."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from featurestore.cli.common import open_store
-from featurestore.cli.load.common import (
-    DropMissing,
-    Encoding,
-    Licence,
-    Name,
-    Replace,
-    SkipBad,
-    run_load,
-)
-from featurestore.cli.load.lexicons import Files
-from featurestore.cli.training import Header, Sheet
+from featurestore.cli.load.common import Files, run_load, with_load_options
+from featurestore.cli.options import Header, Sheet
 
 load = typer.Typer()
 
 
 @load.command()
+@with_load_options
 def thesaurus(
     context: typer.Context,
     paths: Files,
@@ -44,12 +36,7 @@ def thesaurus(
     index: Annotated[
         bool, typer.Option(help="Encode the terms, so that related can place new terms among them.")
     ] = True,
-    name: Name = None,
-    replace: Replace = None,
-    drop_missing: DropMissing = False,
-    licence: Licence = None,
-    encoding: Encoding = "utf-8",
-    skip_bad: SkipBad = False,
+    **options: Any,
 ) -> None:
     """Load a thesaurus: a table of pairs, SKOS, OBO, Solr synonyms, WN-LMF or category paths."""
     run_load(
@@ -61,38 +48,19 @@ def thesaurus(
         header=header,
         sheet=sheet,
         index=index,
-        name=name,
-        replace=replace,
-        drop_missing=drop_missing,
-        licence=licence,
-        encoding=encoding,
-        skip_bad=skip_bad,
+        **options,
     )
 
 
 @load.command()
+@with_load_options
 def vectors(
     context: typer.Context,
     paths: Files,
     limit: Annotated[
         int | None, typer.Option(help="Keep only this many words from the start of each file.")
     ] = None,
-    name: Name = None,
-    replace: Replace = None,
-    drop_missing: DropMissing = False,
-    licence: Licence = None,
-    encoding: Encoding = "utf-8",
-    skip_bad: SkipBad = False,
+    **options: Any,
 ) -> None:
     """Load word vectors: the text of GloVe, word2vec or fastText, or word2vec's binary."""
-    run_load(
-        open_store(context).load_vectors,
-        paths,
-        limit=limit,
-        name=name,
-        replace=replace,
-        drop_missing=drop_missing,
-        licence=licence,
-        encoding=encoding,
-        skip_bad=skip_bad,
-    )
+    run_load(open_store(context).load_vectors, paths, limit=limit, **options)
