@@ -66,7 +66,7 @@ def list_decisions(context: typer.Context) -> None:
     if context.invoked_subcommand:
         return
     rows = [
-        (str(d.review_id), d.x, d.y, d.relation, d.reviewer, f"{d.decided_at:%Y-%m-%d %H:%M}")
+        (str(d.review_id), d.x, d.y, d.relation, d.reviewer, d.decided_at)
         for d in open_store(context).decisions()
     ]
     if rows:

@@ -28,8 +28,8 @@ def list_snapshots(context: typer.Context, as_json: AsJson = False) -> None:
         rows = [
             (
                 row.name,
-                f"{row.created_at:%Y-%m-%d %H:%M}",
-                row.as_of and f"{row.as_of:%Y-%m-%d %H:%M}",
+                row.created_at,
+                row.as_of,
                 ", ".join(row.sources) or None,
                 ", ".join(row.deleted) or None,
             )

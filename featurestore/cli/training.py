@@ -168,7 +168,7 @@ def list_sets(
         (
             listed.name,
             listed.version,
-            f"{listed.created_at:%Y-%m-%d %H:%M}",
+            listed.created_at,
             listed.rows,
             listed.columns,
             _reasons(listed.stale_because, all_versions),

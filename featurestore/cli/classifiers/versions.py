@@ -31,13 +31,13 @@ def list_models(context: typer.Context) -> None:
         return
     rows = [
         (
-            *(
-                row.name + "@production" * row.promoted,
-                row.version,
-                row.kind,
-                f"{row.created_at:%Y-%m-%d %H:%M}",
-            ),
-            *(row.training_set, row.test_weighted_f1, row.test_spearman),
+            row.name + "@production" * row.promoted,
+            row.version,
+            row.kind,
+            row.created_at,
+            row.training_set,
+            row.test_weighted_f1,
+            row.test_spearman,
             "; ".join(row.stale_because) or None,
         )
         for row in listed
@@ -103,10 +103,7 @@ def promotions(
 ) -> None:
     """List who promoted which version and when, and which promotions were undone."""
     rows = [
-        (
-            *(row.name, row.version, f"{row.promoted_at:%Y-%m-%d %H:%M}", row.promoted_by),
-            *(row.undone_at and f"{row.undone_at:%Y-%m-%d %H:%M}", row.undone_by),
-        )
+        (row.name, row.version, row.promoted_at, row.promoted_by, row.undone_at, row.undone_by)
         for row in open_store(context).promotions(model)
     ]
     print_table(["name", "version", "promoted", "by", "undone", "by"], rows)
