@@ -1,13 +1,12 @@
 """Compiled functions, and running them on all cores."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 import numba
 
 from featurestore.errors import FeatureStoreError
-from featurestore.parallel.workers import core_count
+from featurestore.parallel.workers import core_count, threads
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -32,8 +31,5 @@ def map_on_cores(
     if workers == 1 or len(items) < 2:
         yield from map(function, items)
         return
-    pool = ThreadPoolExecutor(workers or core_count())
-    try:
+    with threads(workers or core_count()) as pool:
         yield from pool.map(function, items)
-    finally:
-        pool.shutdown(cancel_futures=True)

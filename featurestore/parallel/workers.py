@@ -76,14 +76,23 @@ def in_groups(
 @contextmanager
 def prefetched(items: Iterator[Result], look_ahead: int) -> Iterator[Iterator[Result]]:
     """The same items, read by a background thread up to `look_ahead` items in advance."""
-    thread = ThreadPoolExecutor(1)
     try:
-        drawn = in_order(thread, lambda _: list(islice(items, 1)), repeat(None), look_ahead)
-        yield chain.from_iterable(takewhile(bool, drawn))
+        with threads(1) as thread:
+            drawn = in_order(thread, lambda _: list(islice(items, 1)), repeat(None), look_ahead)
+            yield chain.from_iterable(takewhile(bool, drawn))
     finally:
-        thread.shutdown(cancel_futures=True)
         if isinstance(items, Generator):
             items.close()
+
+
+@contextmanager
+def threads(count: int) -> Iterator[Executor]:
+    """A pool of threads. Leaving the block cancels the tasks that have not started."""
+    executor = ThreadPoolExecutor(count)
+    try:
+        yield executor
+    finally:
+        executor.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Load WordNet."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -9,6 +8,7 @@ import pyarrow as pa
 
 from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
+from featurestore.parallel.workers import threads
 from featurestore.readers.files import PathLike, content_checksum
 from featurestore.readers.wordnet import WordNet, read_wordnet, staged_files
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
@@ -62,10 +62,7 @@ def _write(load: Load, wordnet: WordNet) -> None:
         copy_binary(load.connection, table, rows.append_column("source_id", source_ids))
 
     read = [("store.synsets", wordnet.synsets), ("store.wordnet_pointers", wordnet.pointers)]
-    thread = ThreadPoolExecutor(1)
-    try:
+    with threads(1) as thread:
         copies = [thread.submit(copy, *table) for table in chain(read, derived_tables(wordnet))]
         for done in copies:
             done.result()
-    finally:
-        thread.shutdown(cancel_futures=True)
