@@ -7,6 +7,7 @@ from itertools import islice
 import pyarrow as pa
 
 from featurestore.errors import InputError
+from featurestore.parallel.workers import in_groups
 from featurestore.readers.columns import BadLineError, first_lines, parse_lines
 from featurestore.readers.files import Reading
 from featurestore.readers.translations import bitext, phrase_tables
@@ -91,17 +92,14 @@ def _table_batches(files: TranslationFiles, reading: Reading) -> Iterator[pa.Tab
 
 
 def _bitext_batches(sentences: Iterable[SentencePair], max_words: int) -> Iterator[pa.Table]:
-    batch: list[SentencePair] = []
-    tokens = 0
-    for sentence in sentences:
-        if sentence.links:
-            batch.append(sentence)
-            words = sentence.first + sentence.second
-            tokens += max(len(words), len(sentence.links) // 10, sum(map(len, words)) // 100)
-        if tokens * max(max_words, 4) ** 3 >= _BATCH_TOKENS_CUBED:
-            yield extract_phrase_pairs(batch, max_words)
-            batch, tokens = [], 0
-    if batch:
+    def size(sentence: SentencePair) -> int:
+        # Many links or long words weigh as much as more tokens, so that memory is bounded.
+        words = sentence.first + sentence.second
+        tokens = max(len(words), len(sentence.links) // 10, sum(map(len, words)) // 100)
+        return tokens * max(max_words, 4) ** 3
+
+    linked = (sentence for sentence in sentences if sentence.links)
+    for batch in in_groups(linked, size, _BATCH_TOKENS_CUBED):
         yield extract_phrase_pairs(batch, max_words)
 
 
