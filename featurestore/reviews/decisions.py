@@ -10,11 +10,12 @@ from sqlalchemy.orm import Session, aliased
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.models import Review
-from featurestore.relations import LABELS, THESAURUS_NAMES
+from featurestore.readers.thesauri.concepts import RELATION_OF_LABEL
 from featurestore.text import normalize
 
-RELATION_NAMES = THESAURUS_NAMES | {"independent": "unrelated"}
-_LABELS_BY_NAME = {name: label for label in LABELS for name in (label, RELATION_NAMES[label])}
+_LABELS_BY_NAME = {
+    name: label for label, relation in RELATION_OF_LABEL.items() for name in (label, relation)
+}
 
 
 class Decision(NamedTuple):
@@ -34,7 +35,7 @@ def label_named(name: str) -> str:
     if label := _LABELS_BY_NAME.get(normalize(str(name))):
         return label
     raise FeatureStoreError(
-        f"{excerpt(name)} is no relation. Choose from {', '.join(RELATION_NAMES.values())}."
+        f"{excerpt(name)} is no relation. Choose from {', '.join(RELATION_OF_LABEL.values())}."
     )
 
 

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from starlette.responses import HTMLResponse, Response
 
 from featurestore.classifier.explanation import Reason
-from featurestore.reviews.decisions import RELATION_NAMES
+from featurestore.readers.thesauri.concepts import RELATION_OF_LABEL
 
 # Sentences are stored as tokens, with a space before each.
 _SPACE_BEFORE_PUNCTUATION = re.compile(
@@ -88,5 +88,5 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals |= {"link": link, "relation_names": RELATION_NAMES}
+_templates.globals |= {"link": link, "relation_names": RELATION_OF_LABEL}
 _templates.filters |= {f.__name__: f for f in (marked, by_topic, percent, number, path_steps)}

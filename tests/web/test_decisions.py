@@ -4,8 +4,8 @@ import pytest
 
 from featurestore import FeatureStore
 from featurestore.errors import FeatureStoreError
+from featurestore.readers.thesauri.concepts import RELATION_OF_LABEL
 from featurestore.relations import CONVERSE
-from featurestore.reviews.decisions import RELATION_NAMES
 from tests.support.stores import output, run
 
 
@@ -47,7 +47,7 @@ def test_sql_adds_checked_rows_and_can_change_none(store):
         with pytest.raises(FeatureStoreError, match=cause):
             run(store, statement)
     assert set(run(store, "SELECT * FROM engine.review_labels()")) == {
-        (label, CONVERSE[label], name) for label, name in RELATION_NAMES.items()
+        (label, CONVERSE[label], name) for label, name in RELATION_OF_LABEL.items()
     }
 
 
