@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
 
+from featurestore.classifier.predictions import read_pairs
 from featurestore.db.schema.catalog import builtin_groups, further_groups
 from featurestore.errors import FeatureStoreError
 from featurestore.features.groups.registry import describe_sql_group
@@ -136,9 +137,8 @@ class Planner(SourcePlanner):
 
     def _rows_checksum(self, query: pair_inputs.Query) -> str | None:
         """A hash of a query's pairs in any order. None if it may need a step that is to come."""
-        form = pair_inputs.FileFormat(wants_labels=True)
         try:
-            pairs = pair_inputs.gather(self.store.database, {"train": query}, form).table
+            pairs = read_pairs(self.store.database, query, wants_labels=True).table
         except FeatureStoreError:
             if self._expected:
                 return None

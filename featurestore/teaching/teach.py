@@ -1,6 +1,5 @@
 """Draw teaching pairs, store them as a training set, and train a symmetric model on it."""
 
-from collections.abc import Callable
 from numbers import Integral
 from random import Random
 from typing import Any
@@ -19,9 +18,9 @@ from featurestore.features.groups.embeddings import Vectors
 from featurestore.features.groups.encoder import DEFAULT_ENCODER, open_encoder
 from featurestore.features.selection import groups_without_data
 from featurestore.readers.files import PathLike
+from featurestore.sources.loading import Progress
 from featurestore.sources.terms.index import refresh_index
 from featurestore.teaching import pair_set, stated_pairs
-from featurestore.training import inputs
 from featurestore.training.materialize import Recipe, Running, materialize
 from featurestore.training.relations import check_set_name
 from featurestore.training.training_set import TrainingSet
@@ -35,8 +34,6 @@ _GROUPS = (
 _FEWEST_PAIRS, _MOST_PAIRS = 500, 1_000_000
 # How far the progress bar stands after drawing, materializing and training.
 _MILESTONES = (0, 25, 40, 100)
-
-Progress = Callable[[int, int], None]
 
 
 def teach(
@@ -75,7 +72,7 @@ def teach(
         vectors.keep(connection)
 
     frame = pd.DataFrame(rows, columns=["x", "y", "label", "split"])
-    given = inputs.gather(database, {"train": frame}, inputs.FileFormat())
+    given = read_pairs(database, frame)
     recipe = Recipe([group.name for group in groups if group.name not in lacking], None)
     set_id = materialize(database, {}, set_name, given, recipe, materializing, Running())
     return train(database, {}, TrainingSet(database, {}, set_id), name, options, training)

@@ -1,7 +1,7 @@
 """Compute a training set's rows on all cores, or on a cluster, from one state of the store."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -35,6 +35,7 @@ from featurestore.features.selection import (
 from featurestore.installation import definitions_checksum
 from featurestore.models import SetVersion, Source, in_force
 from featurestore.parallel.cluster import Scheduler, executor_for
+from featurestore.sources.loading import Progress
 from featurestore.training import relations
 from featurestore.training.build import Build, builder, building
 from featurestore.training.inputs import GivenPairs
@@ -90,7 +91,7 @@ def materialize(
     name: str,
     given: GivenPairs,
     recipe: Recipe,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     running: Running | None = None,
 ) -> int:
     """Make the next version of a set, and return its id. It appears whole or not at all."""

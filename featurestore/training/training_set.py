@@ -1,6 +1,6 @@
 """One version of a training set: its rows, its lineage, and the same features for new pairs."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -25,6 +25,7 @@ from featurestore.models import SetVersion
 from featurestore.notebooks import set_html
 from featurestore.readers.files import PathLike
 from featurestore.readers.pairs.columns import PAIR_COLUMNS, PairProblem, split_name
+from featurestore.sources.loading import Progress
 from featurestore.training import relations, versions
 from featurestore.training.inputs import GivenPairs
 from featurestore.training.materialize import Recipe, Running, materialize
@@ -168,7 +169,7 @@ class TrainingSet:
 
     def refresh(
         self,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
         *,
         full: bool = False,
         scheduler: "Scheduler" = None,

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from copy import copy
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -203,12 +202,10 @@ def _lineage(read: ConsistentRead, selection: Selection, pairs: pa.Table) -> Lin
     own = tuple(group for group in selection.groups if group.origin == "user")
     evidence = {}
     if own and len(pairs):
-        columns = tuple(column for group in own for column in selection.columns_of(group))
-        python = {g.name: selection.python[g.name] for g in own if g.name in selection.python}
-        only_own = replace(selection, groups=own, columns=columns, sparse=(), python=python)
+        only_own = selection.only(own).without_sparse()
         spread = pairs.take(np.arange(0, len(pairs), -(-len(pairs) // _CANDIDATES)))
         rows = retrieval.beside(spread, retrieval.compute(read, only_own, spread))
-        evidence = gather_evidence(read.connection, own, python, rows)
+        evidence = gather_evidence(read.connection, own, only_own.python, rows)
     groups = [
         {"name": g.name, "version": g.version, "reads": g.reads, "evidence": evidence.get(g.name)}
         for g in selection.groups

@@ -3,7 +3,6 @@
 import socket
 from collections.abc import Callable
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 
 import uvicorn
@@ -12,6 +11,7 @@ from starlette.staticfiles import StaticFiles
 
 from featurestore.api import FeatureStore
 from featurestore.errors import FeatureStoreError, TimeLimitError, excerpt, notices
+from featurestore.installation import package_version
 from featurestore.relations import DEFAULT_MODEL
 from featurestore.web import refusals
 from featurestore.web.guard import Guard, is_loopback
@@ -51,7 +51,7 @@ def create_app(
         title="featurestore",
         summary="How are two phrases related?",
         description="If the service has a token, send the header `Authorization: Bearer TOKEN`.",
-        version=version("featurestore"),
+        version=package_version(),
         docs_url=None,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
