@@ -80,7 +80,7 @@ def _carry_out(
 ) -> Any:
     if step.entry is None:
         return _remove(store, step)
-    inputs = step.inputs | {"declared_in": project.file.resolve().as_uri()}
+    inputs = step.inputs | {"declared_in": project.uri}
     record = Record(project.name, step.entry, inputs)
     if step.entry.section == "groups":
         return _add_group(store, record)

@@ -21,11 +21,6 @@ def mistake(file: Path, key: str, problem: str) -> InputError:
     return InputError(file, None, f"{key}: {problem}")
 
 
-def taught_set(model: str) -> str:
-    """The name of the set in which `teach` stores a model's pairs."""
-    return f"{model}_pairs"
-
-
 @contextmanager
 def blaming(file: Path, key: str) -> Iterator[None]:
     """Put the project file and a key in front of any error."""
@@ -87,6 +82,11 @@ class Project:
     file: Path
     name: str
     entries: list[Entry]
+
+    @property
+    def uri(self) -> str:
+        """How the store records which file applied an entry."""
+        return self.file.resolve().as_uri()
 
 
 def _sha256(path: Path) -> str:

@@ -15,20 +15,13 @@ from featurestore.lineage.changes import Lineage
 from featurestore.lineage.versions import Kind, split_name
 from featurestore.models import AppliedEntry, FeatureGroup, ModelVersion, SetVersion
 from featurestore.project.changes import Action, Change, Plan
-from featurestore.project.entries import (
-    SECTIONS,
-    Entry,
-    Project,
-    Section,
-    blaming,
-    mistake,
-    taught_set,
-)
+from featurestore.project.entries import SECTIONS, Entry, Project, Section, blaming, mistake
 from featurestore.project.options import choices
 from featurestore.project.reading import training_options
 from featurestore.project.sources import SourcePlanner, is_source, kind_and_language
 from featurestore.project.state import NEW, Step, differences, inputs_of, new_step, will_change
 from featurestore.sources.kinds import KINDS
+from featurestore.teaching.pair_set import taught_set
 from featurestore.training import inputs as pair_inputs
 
 if TYPE_CHECKING:

@@ -13,15 +13,7 @@ from featurestore.classifier.planning import Options
 from featurestore.db.names import check_name
 from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.features.groups.registry import groups_in_file
-from featurestore.project.entries import (
-    SECTIONS,
-    Entry,
-    Project,
-    Section,
-    blaming,
-    mistake,
-    taught_set,
-)
+from featurestore.project.entries import SECTIONS, Entry, Project, Section, blaming, mistake
 from featurestore.project.options import RUNNING, Option, choices, options_of, source_methods
 from featurestore.readers.files import PathLike, unreadable
 from featurestore.readers.folders import find_files
@@ -29,6 +21,7 @@ from featurestore.sources import names
 from featurestore.sources.kinds import KINDS
 from featurestore.sources.lexicons.translations import files_by_source
 from featurestore.sources.repeats import joint_checksum
+from featurestore.teaching.pair_set import taught_set
 from featurestore.training.relations import MAX_NAME_LENGTH, check_set_name
 
 FILE_NAME = "featurestore.toml"

@@ -66,7 +66,7 @@ def follow_move(database: Database, project: Project) -> None:
             query.filter_by(project=project.name)
         ).all():
             if (section, name) in declared and not os.path.isfile(declared_in(inputs)):
-                moved = inputs | {"declared_in": project.file.resolve().as_uri()}
+                moved = inputs | {"declared_in": project.uri}
                 record = update(AppliedEntry).filter_by(section=section, name=name)
                 connection.execute(record.values(inputs=moved))
 

@@ -35,6 +35,11 @@ _COMMON = 5
 _VAL_SHARE = 0.05
 
 
+def taught_set(model: str) -> str:
+    """The name of the set in which `teach` stores a model's pairs."""
+    return f"{model}_pairs"
+
+
 def draw_pairs(
     connection: Connection, encode: hard_pairs.Encode, count: int, random: Random
 ) -> Iterator[TeachingPair]:

@@ -53,7 +53,7 @@ def teach(
     unused = [group for group in further_groups() if group not in (*_GROUPS, "embedding")]
     options = Options.checked("symmetric", seed, unused, encoder, "none", False)
     check_set_name(name)
-    check_set_name(set_name := f"{name}_pairs")
+    check_set_name(set_name := pair_set.taught_set(name))
     storage.check_writable(database)
     excluded = [] if exclude is None else normal_pairs(read_pairs(database, exclude).table)
     drawing, materializing, training = (_stage(progress, number) for number in range(3))
