@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from featurestore.db.driver import driver
 from featurestore.teaching.lexicon import Lexicon
-from featurestore.teaching.pair import TeachingPair
+from featurestore.teaching.pair import TeachingPair, sample_up_to
 
 Encode = Callable[[Sequence[str]], NDArray[np.float32]]
 
@@ -51,7 +51,7 @@ def neighbour_pairs(
     if len(words) < 2:
         return
     vectors = encode(words)
-    places = random.sample(range(len(words)), min(count, len(words)))
+    places = sample_up_to(random, range(len(words)), count)
     size = min(_NEIGHBOURS, len(words) - 1)
     for place, cosines in zip(places, vectors[places] @ vectors.T, strict=True):
         cosines[place] = -1
@@ -70,7 +70,7 @@ def associate_pairs(
         for x, y in driver(connection).execute(_ASSOCIATES, [nouns])
         if lexicon.is_content_word(y) and not lexicon.relation(x, y)
     ]
-    for x, y in random.sample(found, min(count, len(found))):
+    for x, y in sample_up_to(random, found, count):
         yield TeachingPair(x, y, "other_related")
 
 
@@ -86,7 +86,7 @@ def rule_pairs(
     found = [
         pair for pair in driver(connection).execute(_RULES, [words]) if pair[1] in lexicon.senses
     ]
-    if not (chosen := random.sample(found, min(count, len(found)))):
+    if not (chosen := sample_up_to(random, found, count)):
         return
     xs, ys = zip(*chosen, strict=True)
     for x, y, cosine in zip(xs, ys, (encode(xs) * encode(ys)).sum(axis=1), strict=True):

@@ -1,8 +1,12 @@
-"""A teaching pair."""
+"""A teaching pair, and the sampling that the ways of drawing pairs share."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple, TypeVar
 
 from featurestore.relations import CONVERSE
+
+Item = TypeVar("Item")
 
 
 class TeachingPair(NamedTuple):
@@ -17,3 +21,8 @@ class TeachingPair(NamedTuple):
     def key(self) -> frozenset[str]:
         """The same for a pair and its reverse."""
         return frozenset((self.x, self.y))
+
+
+def sample_up_to(random: Random, items: Sequence[Item], count: int) -> list[Item]:
+    """`count` random items, or all of them in a random order if there are fewer."""
+    return random.sample(items, min(count, len(items)))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from featurestore.teaching import hard_pairs, stated_pairs
 from featurestore.teaching.fragment_pairs import FragmentPairs
 from featurestore.teaching.lexicon import Lexicon
-from featurestore.teaching.pair import TeachingPair
+from featurestore.teaching.pair import TeachingPair, sample_up_to
 from featurestore.teaching.phrase_pairs import PhrasePairs
 from featurestore.teaching.word_pairs import WordPairs
 from featurestore.teaching.written import written_pairs
@@ -97,6 +97,6 @@ def _written(random: Random) -> list[TeachingPair]:
         for pair in line:
             by_label[pair.label].append(pair)
         for own in by_label.values():
-            pairs += random.sample(own, min(len(own), _PAIRS_OF_A_LINE))
+            pairs += sample_up_to(random, own, _PAIRS_OF_A_LINE)
     random.shuffle(pairs)
     return pairs

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from featurestore.db.driver import driver
 from featurestore.reviews.decisions import in_force
-from featurestore.teaching.pair import TeachingPair
+from featurestore.teaching.pair import TeachingPair, sample_up_to
 
 # A few of each term's pairs, since a concept with many terms has quadratically many.
 _THESAURUS_PAIRS = """
@@ -31,7 +31,7 @@ def thesaurus_pairs(connection: Connection, count: int, random: Random) -> list[
     """With random pairs of the same terms, or the model would take any two of them as related."""
     values = {"salt": str(random.random()), "count": count}
     found = [TeachingPair(*row) for row in driver(connection).execute(_THESAURUS_PAIRS, values)]
-    stated = random.sample(found, min(len(found), round((1 - _UNRELATED_SHARE) * count)))
+    stated = sample_up_to(random, found, round((1 - _UNRELATED_SHARE) * count))
     # In a small thesaurus, two random terms are often related after all.
     unrelated = round(_UNRELATED_SHARE * len(stated)) if len(found) >= count else 0
     return stated + [

@@ -5,7 +5,7 @@ from itertools import accumulate, islice
 from random import Random
 
 from featurestore.teaching.lexicon import Lexicon
-from featurestore.teaching.pair import TeachingPair
+from featurestore.teaching.pair import TeachingPair, sample_up_to
 
 # A sense past the third is seldom what a word means by itself.
 _SENSE_WEIGHTS = {1: 1.0, 2: 0.3, 3: 0.12}
@@ -72,7 +72,7 @@ class WordPairs:
         """A word for one of the synsets. Rare words and rare senses are often passed over."""
         choices = [
             (word, self._usualness(word, synset) * self.lexicon.commonness(word))
-            for synset in self.random.sample(synsets, min(len(synsets), 12))
+            for synset in sample_up_to(self.random, synsets, 12)
             for word in self.lexicon.synsets[synset].lemmas
             if word != other_than
         ]
