@@ -19,9 +19,11 @@ from featurestore.features.retrieval import row_place
 from featurestore.readers.pairs.columns import PAIR_COLUMNS, PAIR_SCHEMA, SPLITS
 from featurestore.readers.pairs.files import read_pair_file
 from featurestore.readers.pairs.roles import FileFormat as FileFormat
+from featurestore.text import MAX_PHRASE_LENGTH
 from featurestore.training.splits import assign_splits
 
 _ROWS_PER_FETCH = 50_000
+_SOURCES_IN_FORCE = "(SELECT engine.source_ids())::integer[]"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,11 @@ class Query:
         if "\0" in self.text:  # The server would get only what comes before it.
             raise FeatureStoreError(f"The query has a NUL character: {excerpt(self.text)}")
 
+    @property
+    def escaped(self) -> str:
+        """The query for SQLAlchemy's `text`, which would take a colon for a parameter."""
+        return self.text.replace(":", "\\:")
+
 
 def table_query(database: Database, table: str) -> Query:
     with database.begin() as connection:
@@ -58,9 +65,7 @@ def table_query(database: Database, table: str) -> Query:
     return Query(f"SELECT * FROM {quoted}")
 
 
-def rules_query(
-    condition: str, source_ids: str = "(SELECT engine.source_ids())::integer[]"
-) -> Query:
+def rules_query(condition: str, source_ids: str = _SOURCES_IN_FORCE) -> Query:
     """The PPDB rules without nonterminals that meet an SQL condition on store.ppdb_rules."""
     # With its left-hand side as tags_x, a pair's ppdb_ columns are those of that very rule.
     return Query(
@@ -68,6 +73,11 @@ def rules_query(
         f"WHERE source_id = ANY({source_ids}) "
         f"AND x || ' ' || y !~ '\\[[^ ]+,[0-9]\\]' AND ({condition}\n) ORDER BY 1, 2, 3"
     )
+
+
+def rules_to_label(source_ids: str = _SOURCES_IN_FORCE) -> Query:
+    """The rules that a model can label: those whose sides are short enough to be a pair."""
+    return rules_query(f"greatest(length(x), length(y)) <= {MAX_PHRASE_LENGTH}", source_ids)
 
 
 def gather(database: Database, by_split: Mapping[str, Any], form: FileFormat) -> GivenPairs:
@@ -144,7 +154,7 @@ def _fetch(connection: Connection, query: Query | Executable, labelled: bool) ->
     # A cursor takes one statement only, and the transaction lets it change nothing.
     driver(connection).execute("SET TRANSACTION READ ONLY")
     if isinstance(query, Query):
-        query = text(query.text.replace(":", "\\:"))
+        query = text(query.escaped)
     result = connection.execute(query, execution_options={"yield_per": _ROWS_PER_FETCH})
     names, tables = list(result.keys()), [PAIR_SCHEMA.empty_table()]
     if repeated := {name for name in names if names.count(name) > 1} & set(PAIR_COLUMNS):

@@ -16,7 +16,6 @@ from featurestore.readers.files import unpacked_name
 from featurestore.readers.pairs.roles import listing
 from featurestore.readers.thesauri.concepts import RELATION_OF_LABEL
 from featurestore.readers.thesauri.tables import checked_relation, relation_named
-from featurestore.text import MAX_PHRASE_LENGTH
 
 if TYPE_CHECKING:
     from featurestore.classifier.model import Model
@@ -29,7 +28,13 @@ WRITERS: dict[str, Callable[[Iterable[rows.Row], TextIO], int]] = {
     "postgres": search.write_postgres,
     "skos": skos.write_turtle,
 }
-_FORMAT_OF_SUFFIX = {".tsv": "tsv", ".ppdb": "ppdb", ".sql": "postgres", ".ttl": "skos"}
+_FORMAT_OF_SUFFIX = {
+    ".tsv": "tsv",
+    ".ppdb": "ppdb",
+    ".sql": "postgres",
+    ".ttl": "skos",
+    ".rdf": "skos",
+}
 _RDF_XML_SUFFIXES = (".rdf", ".xml")
 
 
@@ -62,8 +67,7 @@ class Export:
 
     @property
     def kind(self) -> str | None:
-        by_name = "skos" if self.suffix == ".rdf" else _FORMAT_OF_SUFFIX.get(self.suffix)
-        return self.format or by_name
+        return self.format or _FORMAT_OF_SUFFIX.get(self.suffix)
 
     def write(self, found: Iterable[rows.Row], file: TextIO) -> int:
         as_xml = self.kind == "skos" and self.suffix in _RDF_XML_SUFFIXES
@@ -124,11 +128,10 @@ def _label_rules(
     database: Database, model: "Model", allow_stale: bool, progress: "Progress | None"
 ) -> None:
     """Label the loaded rules, unless the model's batch is up to date."""
-    from featurestore.training.inputs import rules_query
+    from featurestore.training.inputs import rules_to_label
 
-    loaded = rules_query(f"greatest(length(x), length(y)) <= {MAX_PHRASE_LENGTH}").text
     with database.begin() as connection:
-        done = rows.labels_all(connection, model.id, loaded)
+        done = rows.labels_all(connection, model.id, rules_to_label().escaped)
     # A stale model's batch does not record whether its own sources or today's were read.
     if not done or model.stale_because():
         model.predict_ppdb(replace=True, allow_stale=allow_stale, progress=progress)

@@ -98,7 +98,6 @@ def labelled_rules(model_id: int) -> Selection:
 
 def labels_all(connection: Connection, model_id: int, rules: str) -> bool:
     """Whether a model's batch holds exactly the pairs of the query `rules`."""
-    rules = rules.replace(":", "\\:")
     query = f"""
         SELECT count(*) > 0 AND bool_and(own.x IS NOT NULL AND loaded.x IS NOT NULL)
         FROM (SELECT p.x, p.y FROM {_BATCH}) AS own FULL JOIN ({rules}) AS loaded USING (x, y)
