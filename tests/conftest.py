@@ -12,11 +12,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 from sqlalchemy import make_url
 
-from featurestore import FeatureStore, demo
+from featurestore import FeatureStore
 from featurestore.db.server.embedded import EmbeddedServer
 from featurestore.downloads.spacy_model import default_model
 from tests.support.servers import drop_database, start_for_tests
-from tests.support.stores import load_everything, rhymes
+from tests.support.stores import build_quick_demo, load_everything, rhymes
 from tests.support.wordnets import write_wordnet
 
 settings.register_profile(
@@ -114,7 +114,7 @@ def store(url):
 def demo_url(new_database, template_url):
     with new_database(template_url) as url:
         with FeatureStore(url) as store:
-            demo.build_basics(store)
+            build_quick_demo(store)
             assert store.training_set("demo").notes == []
         yield url
 

@@ -25,16 +25,6 @@ def open_demo(beside: Target = None) -> FeatureStore:
     return FeatureStore(demo_url(beside))
 
 
-def build_basics(store: FeatureStore) -> None:
-    """Apply the demo's file without its slow parts, which are the model and the term index."""
-    from featurestore.project.applying import apply
-    from featurestore.project.reading import read_project
-
-    project = read_project(PROJECT, type(store))
-    quick = [e for e in project.entries if e.section != "models" and e.name != "terms"]
-    apply(store, replace(project, entries=quick))
-
-
 def write_project(folder: Path) -> Path:
     """Copy the demo's project file and pairs into a folder, and return the new project file."""
     originals = [PROJECT, *sorted(PAIRS.glob("*.tsv"))]

@@ -1,12 +1,15 @@
 """A tiny generated store, for the tests of training sets and of reliability."""
 
 import random
+from dataclasses import replace
 
 from sqlalchemy import text
 from typer.testing import CliRunner
 
-from featurestore import FeatureStore
+from featurestore import FeatureStore, demo
 from featurestore.cli import app
+from featurestore.project.applying import apply
+from featurestore.project.reading import read_project
 from tests.support.corpora import conll, write
 
 WORDS = [f"{first}{last}" for first in "bcdfgh" for last in ("at", "og", "en", "ull")]
@@ -78,3 +81,10 @@ def run(store, query, **values):
     with store.database.begin() as connection:
         result = connection.execute(text(query), values)
         return result.all() if result.returns_rows else None
+
+
+def build_quick_demo(store):
+    """Apply the demo's file without its slow parts, which are the model and the term index."""
+    project = read_project(demo.PROJECT, type(store))
+    quick = [e for e in project.entries if e.section != "models" and e.name != "terms"]
+    apply(store, replace(project, entries=quick))

@@ -23,7 +23,7 @@ from featurestore.db.server.embedded import EmbeddedServer
 from featurestore.errors import FeatureStoreError
 from featurestore.installation import SCHEMA_ROOT, known_revisions, package_version
 
-_EXTRAS = {"dask": "distributed", "embeddings": "onnxruntime", "spacy": "spacy"}
+_EXTRAS = {"dask": "distributed", "spacy": "spacy"}
 _LOW_DISK_BYTES = 1 << 30
 
 
