@@ -22,7 +22,7 @@ class Answers(NamedTuple):
 
 def ask(batches: Sequence[Pairs]) -> list[Answers]:
     """Each batch is one timed call, made after the model has been loaded and warmed up."""
-    python = environment_python("cross-encoder", "torch==2.13.0", "transformers")
+    python = environment_python("cross-encoder", "torch", "transformers")
     done = subprocess.run(
         [python, "-I", Path(__file__).with_name("cross_encoder_job.py"), MODEL],
         input=json.dumps([list(batch) for batch in batches]).encode(),

@@ -35,7 +35,7 @@ def write_sentences(store: FeatureStore, file: Path) -> None:
             print(" ".join(words[number] for number in ids if number in words), file=lines)
 
 
-def word2vec(store: FeatureStore, pairs: list[list[str]], python: str | None) -> "pd.Series[float]":
+def word2vec(store: FeatureStore, pairs: list[list[str]], python: str | None) -> pd.Series[float]:
     with TemporaryDirectory() as folder:
         files = [Path(folder, "sentences.txt"), Path(folder, "pairs.json")]
         write_sentences(store, files[0])
@@ -46,7 +46,7 @@ def word2vec(store: FeatureStore, pairs: list[list[str]], python: str | None) ->
     return pd.Series(cosines).astype(float)
 
 
-def report(name: str, cosines: "pd.Series[float]", ratings: "pd.Series[float]") -> float:
+def report(name: str, cosines: pd.Series[float], ratings: pd.Series[float]) -> float:
     """Print Spearman's correlations. A pair without a cosine gets the median, for every system."""
     filled = cosines.fillna(cosines.median())
     parts = (slice(None), slice(0, None, 2), slice(1, None, 2))

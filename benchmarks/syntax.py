@@ -13,7 +13,6 @@ import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from nltk import Nonterminal, Tree, ViterbiParser, induce_pcfg
@@ -22,8 +21,6 @@ from featurestore.readers.corpus.treebank import read_treebank
 from featurestore.syntax import Grammar, clean, kernel_matrix
 from featurestore.syntax.dependencies import dependencies
 from featurestore.syntax.trees import is_tag
-
-Result = TypeVar("Result")
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 MATRIX_SIZE = 2000
@@ -37,7 +34,7 @@ def treebank(name: str) -> list[Tree]:
     return trees
 
 
-def timed(work: Callable[[], Result]) -> tuple[Result, float]:
+def timed[Result](work: Callable[[], Result]) -> tuple[Result, float]:
     start = time.process_time()
     return work(), time.process_time() - start
 

@@ -15,7 +15,7 @@ _SUBSETS = {"all": "all pairs", "new_pairs": "new pairs", "new_words": "new word
 _METRICS = {"weighted_f1": "weighted F1", "spearman": "Spearman"}
 
 
-def set_html(shown: "TrainingSet") -> str:
+def set_html(shown: TrainingSet) -> str:
     record = shown.record
     try:
         contents = {"features": f"{len(shown.columns)} dense, {len(shown.vocabulary):,} sparse"}
@@ -35,7 +35,7 @@ def set_html(shown: "TrainingSet") -> str:
     return _facts(f"training.{shown.name}_v{shown.version}", facts) + _notes(shown.notes)
 
 
-def model_html(shown: "Model") -> str:
+def model_html(shown: Model) -> str:
     record = shown.record
     facts = {
         "kind": shown.kind,
@@ -70,7 +70,7 @@ def model_html(shown: "Model") -> str:
     return "".join(parts) + _notes(shown.notes)
 
 
-def _state(shown: "Model | TrainingSet") -> str:
+def _state(shown: Model | TrainingSet) -> str:
     try:
         reasons = shown.stale_because()
     except FeatureStoreError as error:

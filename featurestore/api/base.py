@@ -17,11 +17,11 @@ class Connected:
         self.database = Database(url)
 
     @property
-    def engine(self) -> "Engine":
+    def engine(self) -> Engine:
         """The SQLAlchemy engine, for your own queries."""
         return self.database.engine
 
-    def session(self) -> "Session":
+    def session(self) -> Session:
         """A new ORM session, for the classes in `featurestore.models`."""
         from sqlalchemy.orm import Session
 

@@ -26,17 +26,17 @@ class LearningMethods(TrainingMethods):
 
     def train(
         self,
-        training_set: "str | TrainingSet",
+        training_set: str | TrainingSet,
         *,
         kind: str = "ensemble",
         name: str | None = None,
         graded: bool | None = None,
         seed: int = 0,
         without: Names = None,
-        encoder: "PathLike | None" = None,
+        encoder: PathLike | None = None,
         ablation: str | None = None,
         progress: Callable[[int, int], None] | None = None,
-    ) -> "Model":
+    ) -> Model:
         """Train, measure and store the next version of the model `name`, by default the set's.
 
         A `linear` model reads the set's features, and an `ensemble` the further groups as well.
@@ -56,13 +56,13 @@ class LearningMethods(TrainingMethods):
         model_id = train(database, self.python_groups, training_set, name, options, progress)
         return self._model_by_id(model_id)
 
-    def model(self, name: str) -> "Model":
+    def model(self, name: str) -> Model:
         """A model's latest version, or the one that bless_v2 or bless@production names."""
         from featurestore.classifier import registry
 
         return self._model_by_id(registry.find(self.database, name))
 
-    def models(self) -> "list[Listing]":
+    def models(self) -> list[Listing]:
         """Every version of every model, with the reasons why it is stale."""
         from featurestore.classifier import registry
 
@@ -70,8 +70,8 @@ class LearningMethods(TrainingMethods):
             return registry.list_models(connection, self.python_groups)
 
     def predict(
-        self, model: str, pairs: Any, *, allow_stale: bool = False, errors: "OnError" = "raise"
-    ) -> "pd.DataFrame":
+        self, model: str, pairs: Any, *, allow_stale: bool = False, errors: OnError = "raise"
+    ) -> pd.DataFrame:
         """A model's label and probabilities, or its score, for each pair: see `Model.predict`."""
         return self.model(model).predict(pairs, allow_stale=allow_stale, errors=errors)
 
@@ -124,11 +124,11 @@ class LearningMethods(TrainingMethods):
         *,
         top: int = 10,
         allow_stale: bool = False,
-    ) -> "Explanation":
+    ) -> Explanation:
         """The features that decided a pair's label, with its paths and their sentences."""
         return self.model(model).explain(x, y, tags_x, tags_y, top=top, allow_stale=allow_stale)
 
-    def promote(self, model: str) -> "Promotion":
+    def promote(self, model: str) -> Promotion:
         """Make a version, such as bless_v3, the model that bless@production means."""
         from featurestore.classifier import promotion
 
@@ -136,7 +136,7 @@ class LearningMethods(TrainingMethods):
         with self.database.session() as session:
             return promotion.promote(session, self.python_groups, model)
 
-    def undo_promotion(self, name: str) -> "Promotion | None":
+    def undo_promotion(self, name: str) -> Promotion | None:
         """Take back a model's last promotion. Returns the earlier one that now stands, if any."""
         from featurestore.classifier import promotion
 
@@ -144,7 +144,7 @@ class LearningMethods(TrainingMethods):
         with self.database.session() as session:
             return promotion.undo(session, self.python_groups, name)
 
-    def promotions(self, name: str | None = None) -> "list[Promotion]":
+    def promotions(self, name: str | None = None) -> list[Promotion]:
         """The promotions of one model or of all, oldest first, with those that were undone."""
         from featurestore.classifier import promotion
 
@@ -168,7 +168,7 @@ class LearningMethods(TrainingMethods):
         return dropped
 
     @cached_property
-    def _model_by_id(self) -> "Callable[[int], Model]":
+    def _model_by_id(self) -> Callable[[int], Model]:
         """A version never changes and its id is never reused, so recent ones stay in memory."""
         from featurestore.classifier.model import Model
 

@@ -62,9 +62,9 @@ class FeatureMethods(Connected):
         groups: Names = None,
         columns: Names = None,
         min_context_count: int = MIN_CONTEXT_COUNT,
-        scheduler: "Scheduler" = None,
+        scheduler: Scheduler = None,
         replicas: str | Sequence[str] = (),
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """A row for each pair, in order: x, y, tags_x, tags_y and the dense features.
 
         `pairs` is a DataFrame, an array or a list of tuples. Only the `groups` and `columns` named
@@ -98,7 +98,7 @@ class FeatureMethods(Connected):
         frame: pd.DataFrame = retrieval.to_frame(retrieval.beside(table, values), like=pairs)
         return frame
 
-    def catalog(self, group: str | None = None) -> "pd.DataFrame":
+    def catalog(self, group: str | None = None) -> pd.DataFrame:
         """The name, group, type, description and origin of every dense feature, or a group's."""
         import pandas as pd
 
@@ -110,7 +110,7 @@ class FeatureMethods(Connected):
             raise unknown("group", group, entries["group"])
         return entries[entries["group"] == group].reset_index(drop=True)
 
-    def add_groups_from(self, file: "PathLike") -> list[PythonGroup]:
+    def add_groups_from(self, file: PathLike) -> list[PythonGroup]:
         """Run a Python file, and add the feature groups that it defines."""
         return [self.add_group(group) for group in registry.groups_in_file(file)]
 

@@ -22,7 +22,7 @@ class OperationMethods(Connected):
         """The store's URL, for psql and other tools. It leaves the password out."""
         return url_text(self.engine.url)
 
-    def create_reader(self, role: str, *, timeout: int = 60, reset: bool = False) -> "Reader":
+    def create_reader(self, role: str, *, timeout: int = 60, reset: bool = False) -> Reader:
         """Make a login that can read everything, now and later, and change nothing.
 
         Its statements stop after `timeout` seconds. `reset` gives an earlier reader a new password.
@@ -37,7 +37,7 @@ class OperationMethods(Connected):
 
         return backup(self.database, Path(path), overwrite=overwrite)
 
-    def doctor(self) -> list["Finding"]:
+    def doctor(self) -> list[Finding]:
         """Check the installation, the server and the store's integrity."""
         from featurestore.db.admin.doctor import examine
 

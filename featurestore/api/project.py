@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class ProjectMethods(Connected):
     """Project files."""
 
-    def plan(self, file: "PathLike" = "featurestore.toml", *, prune: bool = False) -> "Plan":
+    def plan(self, file: PathLike = "featurestore.toml", *, prune: bool = False) -> Plan:
         """What `apply` would change, in order. This writes nothing.
 
         The result is a list. Each change has an `action`, a `section`, a `name` and `reasons`.
@@ -27,12 +27,12 @@ class ProjectMethods(Connected):
 
     def apply(
         self,
-        file: "PathLike" = "featurestore.toml",
+        file: PathLike = "featurestore.toml",
         *,
         prune: bool = False,
-        progress: "ProgressBars | None" = None,
-        report: "Callable[[Change], None] | None" = None,
-    ) -> "Plan":
+        progress: ProgressBars | None = None,
+        report: Callable[[Change], None] | None = None,
+    ) -> Plan:
         """Make the store match a project file, and return the changes, each with its `result`.
 
         With `prune`, what the file once declared and no longer does is removed. The file's Python

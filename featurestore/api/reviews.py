@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class ReviewMethods(ServingMethods):
     """People's decisions about pairs. A `reviewer` is by default the database's user."""
 
-    def review_queue(self, count: int = 20, *, term: str | None = None) -> "list[Proposal]":
+    def review_queue(self, count: int = 20, *, term: str | None = None) -> list[Proposal]:
         """The proposed relations that nobody has answered, the likeliest mistakes first.
 
         They are the stored relatives, and the stored batches of any model with the six labels.
@@ -72,21 +72,21 @@ class ReviewMethods(ServingMethods):
         self._add_review(reviewer, undoes=review_id)
         return review_id
 
-    def latest_review(self, reviewer: str | None = None) -> "Review | None":
+    def latest_review(self, reviewer: str | None = None) -> Review | None:
         """A reviewer's latest decision or skip that has not been undone."""
         from featurestore.reviews import decisions
 
         with self.database.begin() as connection:
             return decisions.latest_of(connection, reviewer)
 
-    def decisions(self, x: str | None = None, y: str | None = None) -> "list[Decision]":
+    def decisions(self, x: str | None = None, y: str | None = None) -> list[Decision]:
         """The decisions in force: all, one phrase's, or one pair's. `x` comes first in each."""
         from featurestore.reviews import decisions
 
         with self.database.begin() as connection:
             return decisions.in_force(connection, x, y)
 
-    def review_history(self, last: int | None = None) -> "list[Review]":
+    def review_history(self, last: int | None = None) -> list[Review]:
         """Every decision, skip and undo, or the `last` few, newest first."""
         from featurestore.reviews import decisions
 
@@ -106,7 +106,7 @@ class ReviewMethods(ServingMethods):
         reviewer: str | None = None,
         file_columns: str | None = None,
         **file_options: Any,
-    ) -> "Imported":
+    ) -> Imported:
         """Record a file's or an object's rows of x, y and relation: all of them, or none.
 
         Rows that are already in force, or have no relation, add nothing. `file_options` are

@@ -47,7 +47,7 @@ class ServingMethods(DiscoveryMethods):
         [(ids,)] = self.database.fetch("SELECT engine.source_ids()")
         return snapshot_of(self.database) or pin(ids)
 
-    def served_model(self, name: str = DEFAULT_MODEL) -> "Model":
+    def served_model(self, name: str = DEFAULT_MODEL) -> Model:
         """The name's promoted version if it has one, and otherwise as `model`."""
         return self._served(name)[0]
 
@@ -126,7 +126,7 @@ class ServingMethods(DiscoveryMethods):
         """The commonest dependency paths from x to y, each with its shortest sentences."""
         return evidence.path_examples(self.database, x, y)
 
-    def _served(self, name: str) -> tuple["Model", str]:
+    def _served(self, name: str) -> tuple[Model, str]:
         """A model, and the snapshot of the sources that it was trained on and reads."""
         [(model_id, sources)] = self.database.fetch(_SERVED_MODEL, [name, name])
         return self._model_by_id(model_id), pin(sources)
@@ -158,7 +158,7 @@ class ServingMethods(DiscoveryMethods):
         return lru_cache(1)(partial(type(self).with_time_limit, self))
 
 
-def _records(frame: "pd.DataFrame") -> list[Row]:
+def _records(frame: pd.DataFrame) -> list[Row]:
     """A frame's rows, with None where it has NaN."""
     names = list(frame.columns)
     return [

@@ -33,7 +33,7 @@ class SnapshotMethods(FeatureMethods):
         *,
         sources: str | Iterable[str] | None = None,
         as_of: datetime | str | None = None,
-    ) -> "Listing":
+    ) -> Listing:
         """Name a fixed set of sources: the current ones, those of a past time, or those listed.
 
         The store keeps them while the snapshot exists, even if they are replaced.
@@ -43,7 +43,7 @@ class SnapshotMethods(FeatureMethods):
         names = [sources] if isinstance(sources, str) else sources
         return snapshots.create(self.database, name, names, as_of)
 
-    def snapshots(self) -> "list[Listing]":
+    def snapshots(self) -> list[Listing]:
         """The named snapshots, oldest first, each with its sources."""
         from featurestore.sources import snapshots
 

@@ -21,9 +21,9 @@ class TeachingMethods(LearningMethods):
         pairs: int = TEACHING_PAIRS,
         seed: int = 0,
         exclude: Any = None,
-        encoder: "PathLike | None" = None,
+        encoder: PathLike | None = None,
         progress: Callable[[int, int], None] | None = None,
-    ) -> "Model":
+    ) -> Model:
         """Build the next version of a model of the six relations, from what the store holds.
 
         It needs WordNet, and also learns from thesauri, corpora, paraphrase rules and reviews.

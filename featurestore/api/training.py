@@ -40,10 +40,10 @@ class TrainingMethods(FeatureMethods):
         min_context_count: int = MIN_CONTEXT_COUNT,
         min_path_pairs: int = MIN_PATH_PAIRS,
         progress: Callable[[int, int], None] | None = None,
-        scheduler: "Scheduler" = None,
+        scheduler: Scheduler = None,
         replicas: str | Sequence[str] = (),
         resume: bool | None = None,
-    ) -> "TrainingSet":
+    ) -> TrainingSet:
         """Compute and store the next version of the training set `name`.
 
         `pairs`, `val` and `test` are each a file, a DataFrame, an array, a list of tuples or an
@@ -92,7 +92,7 @@ class TrainingMethods(FeatureMethods):
         )
         return TrainingSet(self.database, self.python_groups, set_id)
 
-    def training_set(self, name: str, version: int | None = None) -> "TrainingSet":
+    def training_set(self, name: str, version: int | None = None) -> TrainingSet:
         """A set's latest version, or the one that `version` or a name like bless_v2 gives."""
         from featurestore.training import versions
         from featurestore.training.training_set import TrainingSet
@@ -101,7 +101,7 @@ class TrainingMethods(FeatureMethods):
             set_id = versions.find(connection, name, version)
         return TrainingSet(self.database, self.python_groups, set_id)
 
-    def training_sets(self) -> "list[Listing]":
+    def training_sets(self) -> list[Listing]:
         """Every version of every set, with the reasons why it is stale."""
         from featurestore.training import versions
 

@@ -56,7 +56,7 @@ class Explanation:
     # The reviewer or thesaurus whose statement won over the model.
     stated_by: str | None = None
 
-    def overruled(self, label: str, author: str) -> "Explanation":
+    def overruled(self, label: str, author: str) -> Explanation:
         """A stated label is certain, and needs none of the model's reasons."""
         others = dict.fromkeys((other for other in self.probabilities if other != label), 0.0)
         return Explanation(label, None, {label: 1.0} | others, [], self.paths, None, author)
@@ -79,7 +79,7 @@ def explain(
     groups += map(sparse_owner, names[len(groups) :])
     values = [None if np.isnan(v) else float(v) for v in (*example.dense[0], *example.sparse.data)]
     effects = fitted.estimator.effects(example, contrast)
-    reasons = [*map(Reason, names, groups, values, effects.features.tolist())]
+    reasons = [*map(Reason, names, groups, values, effects.features.tolist(), strict=True)]
     reasons += [Reason(*key, None, effect) for key, effect in effects.others.items()]
     reasons = [reason for reason in reasons if abs(reason.effect) > 1e-5]
     reasons = sorted(reasons, key=lambda reason: -abs(reason.effect))[: max(top, 0)]

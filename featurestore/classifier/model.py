@@ -117,7 +117,7 @@ class Model:
 
     def predict(
         self, pairs: Any, *, allow_stale: bool = False, errors: OnError = "raise"
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """A row for each pair, in order: x, y, predicted, probability, and p(label) for each label.
 
         A model from `teach` adds stated_by: the reviewer or thesaurus whose word won, if any.

@@ -55,7 +55,7 @@ def with_bad_rows(predicted: pa.Table, pairs: pa.Table) -> pa.Table:
     return pa.table(dict(zip(spread.column_names, spread.columns, strict=True)) | own)
 
 
-def as_frame(rows: pa.Table, labels: Sequence[str], like: Any) -> "pd.DataFrame":
+def as_frame(rows: pa.Table, labels: Sequence[str], like: Any) -> pd.DataFrame:
     names = ("x", "y", "predicted", "probability") if labels else ("x", "y", "score")
     columns = {name: rows[name] for name in names}
     for place, label in enumerate(labels):

@@ -18,7 +18,7 @@ _CONTROL_CHARACTERS = re.compile(
 )
 
 
-def open_store(context: typer.Context) -> "FeatureStore":
+def open_store(context: typer.Context) -> FeatureStore:
     from featurestore.api import FeatureStore
 
     store = context.with_resource(FeatureStore(context.obj))
@@ -26,7 +26,7 @@ def open_store(context: typer.Context) -> "FeatureStore":
     return store if snapshot is None else store.at(snapshot)
 
 
-def store_with_groups(context: typer.Context, files: list[Path] | None) -> "FeatureStore":
+def store_with_groups(context: typer.Context, files: list[Path] | None) -> FeatureStore:
     store = open_store(context)
     for file in files or ():
         store.add_groups_from(file)

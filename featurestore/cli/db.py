@@ -145,7 +145,7 @@ def doctor(context: typer.Context, as_json: AsJson = False) -> None:
         raise typer.Exit(1)
 
 
-def _embedded(context: typer.Context) -> "EmbeddedServer":
+def _embedded(context: typer.Context) -> EmbeddedServer:
     from featurestore.db.connections.urls import given_url
     from featurestore.db.server.embedded import EmbeddedServer
 

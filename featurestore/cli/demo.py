@@ -82,7 +82,7 @@ def demo(
     say(f"\nTo start on your own data: {_command(context)} demo --write my-project")
 
 
-def _report(change: "Change") -> None:
+def _report(change: Change) -> None:
     """A source gets one short line, since a table of them all follows."""
     if change.section != "sources":
         report_result(change)
@@ -90,7 +90,7 @@ def _report(change: "Change") -> None:
         say(f"Loaded {change.name}.")
 
 
-def _show_relatives(store: "FeatureStore") -> None:
+def _show_relatives(store: FeatureStore) -> None:
     say()
     columns = ["relation", "related", "score", "evidence"]
     rows = store.related(_TERM, top=2)[columns].round(2).itertuples(index=False)
@@ -107,7 +107,7 @@ def _show_synonyms(lines: list[str]) -> None:
         say(f"  {line}")
 
 
-def _show_relations(store: "FeatureStore") -> None:
+def _show_relations(store: FeatureStore) -> None:
     say()
     predicted = store.predict(DEFAULT_MODEL, [_PAIR, *_MORE_PAIRS])
     rows = predicted[["x", "y", "predicted", "probability"]].round(2).itertuples(index=False)

@@ -71,7 +71,7 @@ def _record_interruptions() -> list[int]:
         signal.signal(number, signal.SIG_DFL)
         raise KeyboardInterrupt
 
-    def unraisable(report: "sys.UnraisableHookArgs") -> None:
+    def unraisable(report: sys.UnraisableHookArgs) -> None:
         # Python drops an exception that arrives while an object is being freed.
         if report.exc_type is KeyboardInterrupt:
             signal.raise_signal(signal.SIGINT)

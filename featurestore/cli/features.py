@@ -38,7 +38,7 @@ def show(
 
 
 def print_pair(
-    store: "FeatureStore", x: str, y: str, tags_x: str | None = None, tags_y: str | None = None
+    store: FeatureStore, x: str, y: str, tags_x: str | None = None, tags_y: str | None = None
 ) -> None:
     from featurestore.db.schema.catalog import thesis_groups
 

@@ -51,12 +51,12 @@ def apply(
         say(message)
 
 
-def _report(change: "Change") -> None:
+def _report(change: Change) -> None:
     say(str(change))
     report_result(change)
 
 
-def report_result(change: "Change") -> None:
+def report_result(change: Change) -> None:
     """Say what a step made."""
     if change.result is None or change.action == "record":
         return

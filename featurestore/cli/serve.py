@@ -22,7 +22,7 @@ Reviewer = Annotated[
 def _or_login(reviewer: str | None) -> str | None:
     try:
         return getpass.getuser() if reviewer is None else reviewer
-    except (KeyError, OSError):  # A container's user may have no name.
+    except KeyError, OSError:  # A container's user may have no name.
         return None
 
 

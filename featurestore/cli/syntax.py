@@ -174,13 +174,13 @@ def kernel(
     _print_measures(measures | {"diversity": diversity(trees, **options)}, as_json)
 
 
-def _format_tree(tree: "Tree", drawn: bool) -> str:
+def _format_tree(tree: Tree, drawn: bool) -> str:
     from featurestore.syntax import brackets, draw
 
     return draw(tree) if drawn else brackets(tree)
 
 
-def _print_parse(result: "Parse", draw: bool, as_json: bool) -> None:
+def _print_parse(result: Parse, draw: bool, as_json: bool) -> None:
     """Without JSON the output is a treebank: a comment, then the tree or else empty brackets."""
     best, inside = result.log_probability, result.inside_log_probability
     if as_json:

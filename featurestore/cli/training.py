@@ -105,7 +105,7 @@ def materialize(
     describe(made)
 
 
-def describe(made: "TrainingSet") -> None:
+def describe(made: TrainingSet) -> None:
     from featurestore.training.inputs import readings
 
     summary = made.summary
@@ -183,7 +183,7 @@ def list_sets(
         note(f"Earlier versions not shown: {hidden:,}. See `sets list NAME` or `sets list --all`.")
 
 
-def _latest(versions: "list[Listing]") -> "list[Listing]":
+def _latest(versions: list[Listing]) -> list[Listing]:
     """All versions if they fit on a screen, or else as many of each set's latest as do."""
     if len(versions) <= _LISTED_ROWS:
         return versions

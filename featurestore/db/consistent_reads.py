@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import cycle
-from typing import Any, TypeVar
+from typing import Any
 
 import psycopg
 from psycopg import sql
@@ -23,9 +23,6 @@ from featurestore.db.database import Database, unchecked
 from featurestore.db.driver import Driver, driver
 from featurestore.db.replicas import State, check_state, read_state, wait_for_replay
 from featurestore.parallel.workers import core_count, in_order, width
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 # The planner's row estimates for a batch are poor, and would lead to needless JIT and sorting.
 _BATCH_SETTINGS = (
@@ -87,7 +84,7 @@ class ConsistentRead:
     # Without an executor, tasks run in local threads.
     executor: Executor | None = None
     # If there are replicas, tasks read them and not the primary.
-    replicas: Sequence["ConsistentRead"] = ()
+    replicas: Sequence[ConsistentRead] = ()
     state: State | None = None
     # What has been set on `connection` since it began, and its other connections need too.
     settings: Mapping[str, str] = field(default_factory=dict)
@@ -95,7 +92,7 @@ class ConsistentRead:
     workers: int | None = None
 
     @classmethod
-    def of_task(cls, connection: Connection) -> "ConsistentRead":
+    def of_task(cls, connection: Connection) -> ConsistentRead:
         """A task's part of a read, whose work all stays on the task's own connection."""
         return cls(Database(connection.engine, check_schema=False), connection, workers=1)
 
@@ -106,7 +103,7 @@ class ConsistentRead:
         return Ticket(database, name, self.state, database.settings)
 
     @property
-    def readers(self) -> Sequence["ConsistentRead"]:
+    def readers(self) -> Sequence[ConsistentRead]:
         return self.replicas or [self]
 
     @property
@@ -116,13 +113,13 @@ class ConsistentRead:
             return width(self.executor)
         return (self.workers or worker_count()) * len(self.readers)
 
-    def with_one_reader(self) -> "ConsistentRead":
+    def with_one_reader(self) -> ConsistentRead:
         """Use one replica only, since users' own tables may differ between two of them."""
         return replace(self, replicas=self.replicas[:1])
 
-    def map(
+    def map[Task, Result](
         self, work: Callable[[Connection, Task], Result], tasks: Iterable[Task]
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result]:
         """Each task's result, in order. Only a few tasks are submitted ahead."""
         ticketed = zip(cycle([reader.ticket for reader in self.readers]), tasks)
         if self.executor:
@@ -158,14 +155,16 @@ def consistent_read(
         yield ConsistentRead(database, connection, executor, followers)
 
 
-def _run(work: Callable[[Connection, Task], Result], ticketed: tuple[Ticket, Task]) -> Result:
+def _run[Task, Result](
+    work: Callable[[Connection, Task], Result], ticketed: tuple[Ticket, Task]
+) -> Result:
     ticket, task = ticketed
     with ticket.join() as connection:
         return work(connection, task)
 
 
 @contextmanager
-def _cancelling(
+def _cancelling[Task, Result](
     work: Callable[[Connection, Task], Result],
 ) -> Iterator[Callable[[Connection, Task], Result]]:
     """`work`, whose statements are cancelled when an error or Ctrl-C ends the block."""

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
 
 import psycopg
@@ -27,7 +27,7 @@ from featurestore.installation import known_revisions
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
-Target: TypeAlias = str | URL | Engine | None
+type Target = str | URL | Engine | None
 
 _CONNECTION_DEFAULTS = {
     "fallback_application_name": "featurestore",
@@ -150,7 +150,7 @@ class Database:
         return cursor.fetchall()
 
     @contextmanager
-    def session(self) -> Iterator["Session"]:
+    def session(self) -> Iterator[Session]:
         """An ORM session in one transaction. Its objects stay readable afterwards."""
         from sqlalchemy.orm import Session
 

@@ -1,12 +1,12 @@
 """The psycopg connection underneath an SQLAlchemy one."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, cast
 
 import psycopg
 from sqlalchemy import Connection
 
-Driver: TypeAlias = psycopg.Connection[tuple[Any, ...]]
+type Driver = psycopg.Connection[tuple[Any, ...]]
 
 
 class Fragment(NamedTuple):

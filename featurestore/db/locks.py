@@ -4,7 +4,6 @@ import hashlib
 import time
 from collections.abc import Callable
 from enum import IntEnum
-from typing import TypeVar
 
 import psycopg
 from sqlalchemy import Connection, func, select, text
@@ -13,8 +12,6 @@ from sqlalchemy.exc import DBAPIError
 from featurestore.db.connections import waits
 from featurestore.db.schema.state import SCHEMAS
 from featurestore.errors import notices
-
-Result = TypeVar("Result")
 
 # Seconds. The first is well below deadlock_timeout; the last outlasts most dashboards' queries.
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 10.0
@@ -61,7 +58,7 @@ def hold(connection: Connection, lock: Lock) -> None:
     connection.execute(select(func.pg_advisory_xact_lock(int(lock), 0)))
 
 
-def retry_with_lock_timeout(connection: Connection, work: Callable[[], Result]) -> Result:
+def retry_with_lock_timeout[Result](connection: Connection, work: Callable[[], Result]) -> Result:
     """Replace or drop relations that are being read, retrying with a short lock timeout.
 
     A writer that simply waited would hold up every later reader, and could deadlock with one.

@@ -43,7 +43,7 @@ def as_time(connection: Connection, given: str | datetime) -> datetime:
     """A past time, with its zone. One that has no zone is taken as local."""
     try:
         time = datetime.fromisoformat(str(given)).astimezone()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise FeatureStoreError(
             f"{excerpt(given)} is not a time. Write it as 2027-06-30, 2027-06-30T18:00 or "
             "2027-06-30T18:00+02:00."

@@ -4,7 +4,6 @@ The pairs in pairs/ are model-written and model-labelled. They show the file for
 benchmark.
 """
 
-from dataclasses import replace
 from pathlib import Path
 
 from featurestore.api import FeatureStore

@@ -144,7 +144,7 @@ class Placement:
         self._shared |= {
             "best_cosine": cosines[0],
             "fifth_cosine": cosines[:5][-1],
-            "parents_each": votes.sum(axis=1).mean(),
+            "parents_each": float(votes.sum(axis=1).mean()),
         }
         self._add_reliability(ancestors)
 
@@ -254,7 +254,7 @@ def place(term: Term, index: VectorIndex) -> Answers:
 
 
 @cache
-def _ranker() -> "Booster":
+def _ranker() -> Booster:
     from lightgbm import Booster
 
     return Booster(model_str=RANKER_FILE.read_text("utf-8"))

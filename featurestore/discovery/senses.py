@@ -34,7 +34,7 @@ def sense_weights(profile: Profile) -> dict[int, float]:
 
 def shared_start(one: str, other: str) -> int:
     """The number of letters that two words begin with alike."""
-    return sum(takewhile(bool, map(str.__eq__, one, other)))
+    return sum(takewhile(bool, map(str.__eq__, one, other, strict=False)))
 
 
 class Senses:

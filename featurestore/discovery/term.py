@@ -52,7 +52,7 @@ class Answers(dict[str, Answer]):
         if related not in self or strength > self[related].score:
             self[related] = Answer(strength, [evidence])
 
-    def merge(self, others: "Answers") -> None:
+    def merge(self, others: Answers) -> None:
         for related, other in others.items():
             self.add(related, other.score, "; ".join(other.evidence))
 

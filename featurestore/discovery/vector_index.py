@@ -170,7 +170,7 @@ def index_of(source: Source, entries: list[Entry], vectors: Matrix) -> VectorInd
         for rows in [np.flatnonzero(numbers == number)]
     }
     means = [cell.vectors.mean(axis=0) for cell in cells.values()]
-    centroids = _decode([_encode(mean / max(np.linalg.norm(mean), 1e-9)) for mean in means])
+    centroids = _decode([_encode(mean / np.maximum(np.linalg.norm(mean), 1e-9)) for mean in means])
     by_phrase = {
         entry.phrase: (entry, vector)
         for cell in cells.values()

@@ -52,7 +52,7 @@ def compare_words(
     if _DIGIT.search("".join(shorter + longer)):
         return -2.5, None
     same_head = ours[-1] == theirs[-1]
-    if len(longer) == len(shorter) + 1 and all(map(_share_a_stem, shorter, longer)):
+    if len(longer) == len(shorter) + 1 and all(map(_share_a_stem, shorter, longer, strict=False)):
         if same_head or longer[-1] not in (ours[-1], theirs[-1]):
             # A further modifier makes a narrower term, unless it is inside a fixed phrase.
             return -0.8 if ours[0] == theirs[0] else -2.2, None

@@ -61,7 +61,7 @@ def _from_nltk(name: str, scratch: Path) -> Path | None:
         urlopen(nltk.downloader.Downloader.DEFAULT_URL, timeout=5).close()
         notices.warning("Downloading NLTK's %s, once.", name)
         done = nltk.download(name, str(scratch / "nltk"), quiet=True, print_error_to=io.StringIO())
-    except (OSError, ValueError, HTTPException):
+    except OSError, ValueError, HTTPException:
         return None
     archive = scratch / "nltk" / "corpora" / f"{name}.zip"
     return archive if done and archive.exists() else None

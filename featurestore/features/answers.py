@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 from featurestore.errors import FeatureStoreError, TimeLimitError, UnavailableError
 
-Row: TypeAlias = dict[str, Any]
-Item = TypeVar("Item")
+type Row = dict[str, Any]
 
 TOO_SLOW = "This row passed the time limit. Very common words, such as 'the', are slow."
 NOT_REACHED = "Slow rows used up the time limit before this one was reached. Send it again."
@@ -28,7 +27,7 @@ class Answer(NamedTuple):
     model: str | None = None
 
 
-def despite_failures(
+def despite_failures[Item](
     items: Sequence[Item],
     compute: Callable[[Sequence[Item], float | None], list[Row]],
     failed: Callable[[Item, str], Row],

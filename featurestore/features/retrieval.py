@@ -4,7 +4,7 @@ import json
 import threading
 from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -33,8 +33,6 @@ SPARSE_FIELDS = (
 MAX_CHUNK_ROWS = 16_384
 _MIN_CHUNK_ROWS = 256
 _one_python_group_at_a_time = threading.Lock()
-
-Result = TypeVar("Result")
 
 
 class Chunk(NamedTuple):
@@ -79,14 +77,14 @@ def as_matrix(rows: pa.Table, columns: Sequence[str]) -> NDArray[np.float64]:
     return matrix
 
 
-def map_chunks(
+def map_chunks[Result](
     read: ConsistentRead,
     selection: Selection,
     work: Callable[[Connection, Chunk], Result],
     pairs: pa.Table,
     starts: Iterable[int],
     size: int,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """What `work` makes of the chunks at `starts`, once they have their Python groups' values."""
     if any(g.origin == "user" and (g.function or g.reads) for g in selection.groups):
         read = read.with_one_reader()
@@ -106,7 +104,7 @@ def _copy(rows: pa.Table) -> pa.Table:
     return rows.take(np.arange(len(rows)))
 
 
-def _in_worker(
+def _in_worker[Result](
     completed: Callable[[Connection, Chunk], Chunk],
     work: Callable[[Connection, Chunk], Result],
     connection: Connection,

@@ -53,10 +53,10 @@ class Selection:
         own = set(group.columns)
         return [column for column in self.columns if column in own]
 
-    def without_sparse(self) -> "Selection":
+    def without_sparse(self) -> Selection:
         return replace(self, sparse=())
 
-    def only(self, groups: Iterable[Group]) -> "Selection":
+    def only(self, groups: Iterable[Group]) -> Selection:
         """The part of this selection that some of its groups compute."""
         kept = {group.name: group for group in groups}
         own = {column for group in kept.values() for column in group.columns}
@@ -68,7 +68,7 @@ class Selection:
             python={name: group for name, group in self.python.items() if name in kept},
         )
 
-    def only_sparse(self) -> "Selection":
+    def only_sparse(self) -> Selection:
         groups = tuple(group for group in self.groups if group.name in self.sparse)
         return replace(self, groups=groups, columns=(), python={})
 

@@ -5,7 +5,7 @@ This imports nothing heavy, because people wait for it.
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -15,8 +15,8 @@ from featurestore.db.schema.catalog import Column
 from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.features.selection import MIN_CONTEXT_COUNT, Selection, choose_builtin_sql
 
-Values: TypeAlias = dict[str, int | float | None]
-Pairs: TypeAlias = Sequence[Sequence[str | None]]
+type Values = dict[str, int | float | None]
+type Pairs = Sequence[Sequence[str | None]]
 
 # Up to this many pairs, computing them one by one is quicker than planning a batch.
 FEW = 24

@@ -10,7 +10,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from sqlalchemy import Connection, text
 
@@ -22,7 +22,7 @@ from featurestore.errors import FeatureStoreError
 from featurestore.lineage.evidence import ComputedInPython, python_values
 from featurestore.lineage.versions import Kind
 
-PythonGroups: TypeAlias = Mapping[str, ComputedInPython]
+type PythonGroups = Mapping[str, ComputedInPython]
 
 _OR_ALLOW_STALE = ", or pass allow_stale (--allow-stale)."
 _SOURCE_KEYS = ("name", "kind", "language", "checksum", "licence", "settings")

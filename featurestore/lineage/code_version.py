@@ -13,6 +13,7 @@ import site
 import sys
 import sysconfig
 import weakref
+from annotationlib import Format
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -24,14 +25,14 @@ from importlib.util import find_spec
 from numbers import Number
 from pathlib import Path, PurePath
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any, TypeAlias
+from typing import Any
 
 from featurestore.lineage.source_text import Usage, source_text
 
 # A collection with more items, nested ones included, is hashed again only when it is replaced or
 # changes size. Each group keeps those that its last walk met, and the usage that followed each.
 _LARGE = 10_000
-_Hashes: TypeAlias = dict[tuple[int, int, str], tuple[object, str, Usage]]
+type _Hashes = dict[tuple[int, int, str], tuple[object, str, Usage]]
 _large_hashes: dict[int, _Hashes] = {}
 _MAX_DEPTH = 60
 _FILE_NAME = re.compile(r"[^\n\0]{1,1000}\.\w{1,10}")
@@ -41,15 +42,20 @@ def code_version(function: Callable[..., Any]) -> str:
     return _hash(_follow(function)[0])[:16]
 
 
+def takes_connection(function: Callable[..., Any]) -> bool:
+    # Its annotations may name types that only a type checker imports, so they are not evaluated.
+    return "connection" in inspect.signature(function, annotation_format=Format.STRING).parameters
+
+
 def queries_in(function: Callable[..., Any]) -> str | None:
     """The strings that look like SQL, if the function takes a connection."""
-    if "connection" not in inspect.signature(function).parameters:
+    if not takes_connection(function):
         return None
     strings = sorted(_follow(function)[1].strings)
     return "\n".join(s for s in strings if re.search(r"(?i)\b(select|from|join)\s", s)) or None
 
 
-def _follow(function: Callable[..., Any]) -> "tuple[str, _Walk]":
+def _follow(function: Callable[..., Any]) -> tuple[str, _Walk]:
     """Walk until no more code is found, since a helper may show that a constant is a cache."""
     usage = Usage()
     hashes: _Hashes = {}
@@ -178,7 +184,7 @@ class _Walk:
             if not name.startswith("__"):
                 if f".{name}" in self.usage.read:
                     chosen[f".{name}"] = value
-            elif methods and isinstance(value, FunctionType):
+            elif methods and isinstance(value, FunctionType) and name != "__annotate_func__":
                 code = value.__code__
                 if (
                     _is_users_file(code.co_filename)

@@ -12,7 +12,7 @@ import json
 import math
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, zip_longest
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol
 
 from sqlalchemy import Connection, text
 
@@ -23,8 +23,8 @@ from featurestore.lineage.code_version import queries_in
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Evidence: TypeAlias = dict[str, Any]
-Pairs: TypeAlias = list[list[str | None]]
+type Evidence = dict[str, Any]
+type Pairs = list[list[str | None]]
 
 SAMPLE_SIZE = 64
 # A sample is chosen from at most this many of a set's rows.
@@ -42,15 +42,15 @@ class ComputedInPython(Protocol):
     def group(self) -> Group: ...
     @property
     def function(self) -> Callable[..., Any]: ...
-    def as_it_is_now(self) -> "ComputedInPython": ...
-    def compute(self, pairs: "pa.Table", connection: Connection) -> "dict[str, pa.Array]": ...
+    def as_it_is_now(self) -> ComputedInPython: ...
+    def compute(self, pairs: pa.Table, connection: Connection) -> dict[str, pa.Array]: ...
 
 
 def gather_evidence(
     connection: Connection,
     groups: Iterable[Group],
     python_groups: Mapping[str, ComputedInPython],
-    rows: "pa.Table",
+    rows: pa.Table,
 ) -> dict[str, Evidence]:
     """Each group's evidence, by name. `rows` has pairs, and the groups' columns that are in use."""
     return {g.name: _evidence(connection, g, python_groups.get(g.name), rows) for g in groups}
@@ -74,7 +74,7 @@ def python_values(
 
 
 def _evidence(
-    connection: Connection, group: Group, python: ComputedInPython | None, rows: "pa.Table"
+    connection: Connection, group: Group, python: ComputedInPython | None, rows: pa.Table
 ) -> Evidence:
     columns = [column.name for column in group.columns if column.name in rows.column_names]
     sample = rows.select(_PAIR).take(_varied_rows(rows, columns))
@@ -119,7 +119,7 @@ def _evidence(
     }
 
 
-def _varied_rows(rows: "pa.Table", columns: list[str]) -> list[int]:
+def _varied_rows(rows: pa.Table, columns: list[str]) -> list[int]:
     """Row numbers: half show the columns' different values, and the rest are evenly spread.
 
     Rare values matter most: a look-up that finds few pairs gives 0 for the rest, even when empty.

@@ -1,15 +1,15 @@
 """What a Python function's source says: its syntax, the names it reads, and those it changes."""
 
 import ast
+import dis
 import linecache
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import astuple, dataclass, field, fields
 from functools import cached_property, lru_cache
 from types import CodeType
-from typing import TypeAlias
 
-Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 _MUTATORS = {
     "add", "append", "appendleft", "clear", "difference_update", "discard", "extend", "fill",
@@ -34,7 +34,7 @@ class Usage:
     mutates_aliases: bool = False
     writes_files: bool = False
 
-    def __or__(self, other: "Usage") -> "Usage":
+    def __or__(self, other: Usage) -> Usage:
         names = [field.name for field in fields(self)]
         return Usage(**{name: getattr(self, name) | getattr(other, name) for name in names})
 
@@ -67,9 +67,9 @@ def source_text(code: CodeType, file: str) -> SourceText:
     definition = _definition(code, file)
     if definition is None:
         # Typed at a prompt. Its names and constants are known, but not what it does with them.
-        constants = [
-            c for inner in codes for c in inner.co_consts if isinstance(c, str | float | int)
-        ]
+        steps = (step for inner in codes for step in dis.get_instructions(inner))
+        loaded = (step.argval for step in steps if step.opname in ("LOAD_CONST", "LOAD_SMALL_INT"))
+        constants = [value for value in loaded if isinstance(value, str | float | int)]
         strings = [constant for constant in constants if isinstance(constant, str)]
         every = {*names, *code.co_freevars, *code.co_varnames, *(f".{name}" for name in names)}
         usage = Usage(read=every, mutated=every, writes_files=True)
@@ -107,7 +107,7 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
 def _definitions(text: str) -> list[Definition]:
     try:
         return [node for node in ast.walk(ast.parse(text)) if isinstance(node, Definition)]
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return []
 
 

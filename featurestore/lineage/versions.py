@@ -1,13 +1,13 @@
 """The numbered versions of sets and models. `engine.version_id` says which one a name means."""
 
 import re
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from sqlalchemy import Connection, text
 
 from featurestore.errors import FeatureStoreError
 
-Kind: TypeAlias = Literal["set", "model"]
+type Kind = Literal["set", "model"]
 
 
 def split_name(name: str, version: int | None = None) -> tuple[str, int | None]:

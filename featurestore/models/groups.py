@@ -25,7 +25,7 @@ class FeatureGroup(Base):
     reads: Mapped[list[str]] = mapped_column(doc="The kinds of source that its values depend on.")
     description: Mapped[str] = mapped_column(doc="What it measures.")
 
-    columns: Mapped[list["FeatureColumn"]] = relationship(
+    columns: Mapped[list[FeatureColumn]] = relationship(
         back_populates="group", order_by="FeatureColumn.position", cascade="all, delete-orphan"
     )
 

@@ -57,10 +57,10 @@ class ModelVersion(Base):
         LargeBinary, deferred=True, doc="Arrays of numbers and text, as an .npz file."
     )
 
-    subset_scores: Mapped[list["SubsetScore"]] = relationship(passive_deletes=True)
-    scores: Mapped[list["ClassScore"]] = relationship(passive_deletes=True)
-    confusions: Mapped[list["Confusion"]] = relationship(passive_deletes=True)
-    ablations: Mapped[list["Ablation"]] = relationship(passive_deletes=True)
+    subset_scores: Mapped[list[SubsetScore]] = relationship(passive_deletes=True)
+    scores: Mapped[list[ClassScore]] = relationship(passive_deletes=True)
+    confusions: Mapped[list[Confusion]] = relationship(passive_deletes=True)
+    ablations: Mapped[list[Ablation]] = relationship(passive_deletes=True)
 
 
 class Promotion(Base):

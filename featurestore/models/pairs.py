@@ -42,7 +42,7 @@ class Pair(Base):
     tags_x: Mapped[Phrase | None] = mapped_column(doc="Penn tags of x, one for each word.")
     tags_y: Mapped[Phrase | None] = mapped_column(doc="Penn tags of y, one for each word.")
 
-    paths: Mapped[list["Path"]] = relationship(
+    paths: Mapped[list[Path]] = relationship(
         primaryjoin=lambda: _of_pair(Path),
         order_by="[Path.sentences.desc(), Path.path]",
         viewonly=True,

@@ -50,14 +50,14 @@ class Source(Base):
         doc="When another source replaced it. It is kept while a snapshot, model or set needs it."
     )
 
-    files: Mapped[list["SourceFile"]] = relationship(back_populates="source", passive_deletes=True)
+    files: Mapped[list[SourceFile]] = relationship(back_populates="source", passive_deletes=True)
     # These may hold millions of rows, so each gives a query, by its select(), and not a list.
-    frequencies: WriteOnlyMapped["Frequency"] = by_source_id("Frequency")
-    paths: WriteOnlyMapped["Path"] = by_source_id("Path")
-    rules: WriteOnlyMapped["PpdbRule"] = by_source_id("PpdbRule")
-    translations: WriteOnlyMapped["Translation"] = by_source_id("Translation")
+    frequencies: WriteOnlyMapped[Frequency] = by_source_id("Frequency")
+    paths: WriteOnlyMapped[Path] = by_source_id("Path")
+    rules: WriteOnlyMapped[PpdbRule] = by_source_id("PpdbRule")
+    translations: WriteOnlyMapped[Translation] = by_source_id("Translation")
     # A set's lineage knows a source by its content, as staleness does.
-    sets: Mapped[list["SetVersion"]] = relationship(
+    sets: Mapped[list[SetVersion]] = relationship(
         secondary="store.training_set_sources",
         primaryjoin="and_(Source.checksum == foreign(SetSource.checksum), "
         "Source.kind == SetSource.kind, Source.settings == SetSource.settings, "

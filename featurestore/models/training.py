@@ -32,13 +32,11 @@ class SetVersion(Base):
         doc="Notes shown when it was made, such as NULL groups."
     )
 
-    sources: Mapped[list["SetSource"]] = relationship(
-        order_by="SetSource.name", passive_deletes=True
-    )
-    groups: Mapped[list["SetGroup"]] = relationship(
+    sources: Mapped[list[SetSource]] = relationship(order_by="SetSource.name", passive_deletes=True)
+    groups: Mapped[list[SetGroup]] = relationship(
         order_by="SetGroup.position", passive_deletes=True
     )
-    vocabulary: Mapped[list["VocabularyEntry"]] = relationship(
+    vocabulary: Mapped[list[VocabularyEntry]] = relationship(
         primaryjoin="SetVersion.id == foreign(VocabularyEntry.set_id)",
         order_by="VocabularyEntry.position",
         viewonly=True,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, wait
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from featurestore.errors import FeatureStoreError, excerpt, import_extra, notices
 from featurestore.installation import definitions_checksum, package_version
@@ -15,7 +15,7 @@ from featurestore.parallel.workers import processes
 if TYPE_CHECKING:
     from distributed import Client
 
-Scheduler: TypeAlias = "str | Client | Executor | None"
+type Scheduler = str | Client | Executor | None
 
 _CONNECT_SECONDS = 10
 # Time for a cluster to start workers, or to replace the ones that it lost.
@@ -41,7 +41,7 @@ def executor_for(scheduler: Scheduler) -> Iterator[Executor | None]:
             yield DaskExecutor(client)
 
 
-def _connect(address: object) -> "Client":
+def _connect(address: object) -> Client:
     from distributed import Client
 
     advice = "Give the address that `dask scheduler` printed, such as tcp://10.0.0.5:8786."
@@ -58,7 +58,7 @@ def _connect(address: object) -> "Client":
 class DaskExecutor(Executor):
     """Dask's executor, with clear errors. A task may run twice, if its worker dies."""
 
-    def __init__(self, client: "Client") -> None:
+    def __init__(self, client: Client) -> None:
         self._client = client
         self._executor = client.get_executor(pure=False)
         self._release = _release()

@@ -1,19 +1,15 @@
 """Compiled functions, and running them on all cores."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
 from featurestore.errors import FeatureStoreError
 from featurestore.parallel.workers import core_count, threads
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile at first use. Numba keeps the code beside the source, else in the user's cache."""
     try:
         return cast(Function, numba.njit(cache=True, nogil=True)(function))
@@ -21,7 +17,7 @@ def compiled(function: Function) -> Function:
         return cast(Function, numba.njit(nogil=True)(function))
 
 
-def map_on_cores(
+def map_on_cores[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], workers: int | None
 ) -> Iterator[Result]:
     """`map`, in threads. Numba's own pool breaks after a fork, and ignores Ctrl-C."""

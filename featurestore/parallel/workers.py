@@ -9,24 +9,20 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecu
 from contextlib import contextmanager, suppress
 from itertools import chain, islice, repeat, takewhile
 from multiprocessing import Pipe
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from featurestore.errors import FeatureStoreError
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS")
 
 
 def core_count() -> int:
     """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def width(executor: Executor) -> int:
@@ -34,7 +30,7 @@ def width(executor: Executor) -> int:
     return max(1, getattr(executor, "width", core_count()))
 
 
-def in_order(
+def in_order[Task, Result](
     executor: Executor,
     function: Callable[[Task], Result],
     tasks: Iterable[Task],
@@ -58,7 +54,7 @@ def in_order(
             future.cancel()
 
 
-def in_groups(
+def in_groups[Task](
     items: Iterable[Task], size: Callable[[Task], int], least: int
 ) -> Iterator[list[Task]]:
     """Batches of consecutive items. In all but the last, the sizes sum to `least` or more."""
@@ -74,7 +70,7 @@ def in_groups(
 
 
 @contextmanager
-def prefetched(items: Iterator[Result], look_ahead: int) -> Iterator[Iterator[Result]]:
+def prefetched[Result](items: Iterator[Result], look_ahead: int) -> Iterator[Iterator[Result]]:
     """The same items, read by a background thread up to `look_ahead` items in advance."""
     try:
         with threads(1) as thread:
@@ -115,7 +111,7 @@ def processes() -> Iterator[Executor]:
             executor.shutdown(kill_workers=True)
 
 
-def _exit_with_parent(pipe: "Connection") -> None:
+def _exit_with_parent(pipe: Connection) -> None:
     def watch() -> None:
         with suppress(EOFError, OSError):
             pipe.recv()  # Nothing is ever sent. The pipe closes when the parent dies.

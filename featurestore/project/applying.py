@@ -1,10 +1,9 @@
 """Carry out a project's steps. Each is one transaction, so an interrupted run can be repeated."""
 
-import inspect
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
@@ -17,6 +16,7 @@ from featurestore.errors import FeatureStoreError, InputError
 from featurestore.features.groups import registry
 from featurestore.project.changes import Change, Plan
 from featurestore.project.entries import Entry, Project, blaming
+from featurestore.project.options import parameters_of
 from featurestore.project.planning import Planner
 from featurestore.project.records import Record, follow_move, forget, written_with_result
 from featurestore.project.state import Step
@@ -26,11 +26,11 @@ if TYPE_CHECKING:
     from featurestore.api import FeatureStore
 
 # Given a step's title, a context manager for that step's progress callback.
-ProgressBars: TypeAlias = Callable[[str], AbstractContextManager[Progress]]
+type ProgressBars = Callable[[str], AbstractContextManager[Progress]]
 
 
 def apply(
-    store: "FeatureStore",
+    store: FeatureStore,
     project: Project,
     prune: bool = False,
     progress: ProgressBars | None = None,
@@ -75,9 +75,7 @@ def _alone(database: Database) -> Iterator[None]:
                 holder.rollback()
 
 
-def _carry_out(
-    store: "FeatureStore", project: Project, step: Step, progress: Progress | None
-) -> Any:
+def _carry_out(store: FeatureStore, project: Project, step: Step, progress: Progress | None) -> Any:
     if step.entry is None:
         return _remove(store, step)
     inputs = step.inputs | {"declared_in": project.uri}
@@ -97,12 +95,12 @@ def _carry_out(
 
 def _call(method: Callable[..., Any], entry: Entry, **more: Any) -> Any:
     """Call a method with those of the entry's arguments that it takes."""
-    takes = inspect.signature(method).parameters
+    takes = parameters_of(method)
     arguments = entry.arguments | {"name": entry.name} | more
     return method(**{key: value for key, value in arguments.items() if key in takes})
 
 
-def _load(store: "FeatureStore", step: Step, record: Record, progress: Progress | None) -> Any:
+def _load(store: FeatureStore, step: Step, record: Record, progress: Progress | None) -> Any:
     entry, old = record.entry, step.present.name if step.present else None
     method = getattr(store, entry.method)
     result = _call(method, entry, replace=old, drop_missing=True, progress=progress)
@@ -121,7 +119,7 @@ def _load(store: "FeatureStore", step: Step, record: Record, progress: Progress 
     return result
 
 
-def _add_group(store: "FeatureStore", record: Record) -> None:
+def _add_group(store: FeatureStore, record: Record) -> None:
     entry = record.entry
     with store.database.begin() as connection:
         if entry.python_group:
@@ -139,7 +137,7 @@ def _add_group(store: "FeatureStore", record: Record) -> None:
         record.write(connection, None)
 
 
-def _remove(store: "FeatureStore", step: Step) -> None:
+def _remove(store: FeatureStore, step: Step) -> None:
     section, name = step.change.section, step.change.name
     if step.present and section == "sources":
         store.unload(name)

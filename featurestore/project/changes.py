@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from featurestore.project.entries import Section
 from featurestore.readers.folders import listed
 
-Action: TypeAlias = Literal[
+type Action = Literal[
     "load", "derive", "replace", "add", "materialize", "refresh", "train", "teach", "record",
     "remove",
 ]  # fmt: skip

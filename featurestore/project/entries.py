@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from featurestore.errors import FeatureStoreError, InputError
 from featurestore.features.groups.registry import PythonGroup
 from featurestore.readers.files import content_checksum, unreadable
 
-Section: TypeAlias = Literal["sources", "groups", "sets", "models"]
+type Section = Literal["sources", "groups", "sets", "models"]
 SECTIONS: tuple[Section, ...] = ("sources", "groups", "sets", "models")
 
 

@@ -2,7 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from annotationlib import Format, get_annotations
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -16,11 +17,11 @@ RUNNING = {"scheduler", "replicas", "resume"}
 
 # The words in an annotation that admit each of TOML's types, and what to call that type.
 _TYPES: dict[type, tuple[set[str], str]] = {
-    str: ({"str", "Literal", "Paths", "PathLike", "Scheduler"}, "text in quotes"),
+    str: ({"str", "Literal", "Names", "Paths", "PathLike", "Scheduler"}, "text in quotes"),
     bool: ({"bool"}, "true or false"),
     float: ({"float"}, "a number"),
     int: ({"int"}, "a whole number"),
-    list: ({"Sequence", "Iterable", "Collection", "list", "tuple", "Paths"}, "a list"),
+    list: ({"Sequence", "Iterable", "Collection", "list", "tuple", "Names", "Paths"}, "a list"),
     dict: ({"Mapping", "dict"}, "a table"),
 }
 
@@ -58,12 +59,16 @@ class Option:
         return None
 
 
+def parameters_of(method: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """Their annotations stay text, since some name types that only the type checker imports."""
+    return inspect.signature(method, annotation_format=Format.STRING).parameters
+
+
 def options_of(method: Callable[..., Any]) -> dict[str, Option]:
     options = {}
-    for name, parameter in inspect.signature(method).parameters.items():
+    for name, parameter in parameters_of(method).items():
         if name not in _SUPPLIED and parameter.kind is not parameter.VAR_KEYWORD:
-            annotation = inspect.formatannotation(parameter.annotation)
-            options[name] = Option(name, annotation, parameter.default)
+            options[name] = Option(name, str(parameter.annotation), parameter.default)
     return options
 
 
@@ -71,7 +76,8 @@ def source_methods(store_class: type) -> dict[str, str]:
     """The name of the method for each kind of source. Derived kinds have no `load_` in theirs."""
     methods = {}
     for name, method in inspect.getmembers(store_class, inspect.isfunction):
-        if "LoadResult" in str(method.__annotations__.get("return")) and name[0] != "_":
+        result = get_annotations(method, format=Format.STRING).get("return", "")
+        if "LoadResult" in result and name[0] != "_":
             methods[re.sub("^(load|index)_", "", name)] = name
     return methods
 

@@ -35,7 +35,7 @@ class Planner(SourcePlanner):
     steps as expected, and plans what depends on them as if they had been carried out.
     """
 
-    def __init__(self, store: "FeatureStore", project: Project, prune: bool) -> None:
+    def __init__(self, store: FeatureStore, project: Project, prune: bool) -> None:
         super().__init__(store, project)
         self.prune = prune
         self._python_groups = store.python_groups | {

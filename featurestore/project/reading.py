@@ -216,7 +216,7 @@ def _file_options(*keys: str) -> dict[str, Option]:
 def _unstorable(value: Any) -> str | None:
     try:
         written = json.dumps(value, allow_nan=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return "dates, inf and nan are not allowed"
     return "it has a NUL character" if "\\u0000" in written else None
 

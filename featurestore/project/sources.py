@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable
 from functools import partial
 from shlex import quote
-from typing import TypeAlias
 
 from featurestore.features.selection import listed
 from featurestore.models import AppliedEntry, Source
@@ -27,7 +26,7 @@ from featurestore.sources.terms.index import Inputs as IndexInputs
 from featurestore.sources.terms.ranking import references
 
 # Whether an entry reads sources of a kind and language.
-Reads: TypeAlias = Callable[[str, str | None], bool]
+type Reads = Callable[[str, str | None], bool]
 
 
 class SourcePlanner(State):

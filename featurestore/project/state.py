@@ -31,7 +31,7 @@ class Step:
 
 
 class State:
-    def __init__(self, store: "FeatureStore", project: Project) -> None:
+    def __init__(self, store: FeatureStore, project: Project) -> None:
         self.store, self.project = store, project
         # The steps that were planned before this one, and have not been carried out.
         self._expected: list[Step] = []

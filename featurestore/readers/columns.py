@@ -6,14 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from featurestore.errors import excerpt
 from featurestore.readers.delimiters import DELIMITER_NAMES, likely_delimiters
 from featurestore.readers.files import MAX_LINE_LENGTH, Reading, read_blocks, read_lines
 from featurestore.text import MAX_PHRASE_LENGTH, normalize
-
-Record = TypeVar("Record")
 
 _MAX_RAW_LENGTH = 10 * MAX_PHRASE_LENGTH
 _QUOTED_CELL = re.compile(r'(?<![^\t ])"(?:[^"]|""){1,500}+"(?![^\t ])')
@@ -52,7 +49,7 @@ def is_comment(line: str) -> bool:
     return line.startswith("#")
 
 
-def parse_lines(
+def parse_lines[Record](
     path: Path, reading: Reading, parse: Callable[[str], Record | None], skip: int = 0
 ) -> Iterator[Record]:
     """The record of each line that has one, after `skip` lines and any comments at the top."""

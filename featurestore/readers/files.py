@@ -13,15 +13,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeAlias, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 from xopen import xopen
 
 from featurestore.errors import FeatureStoreError, InputError, excerpt
 
-PathLike: TypeAlias = str | os.PathLike[str]
-Paths: TypeAlias = PathLike | Iterable[PathLike]
+type PathLike = str | os.PathLike[str]
+type Paths = PathLike | Iterable[PathLike]
 
 MAX_LINE_LENGTH = 1 << 22
 # Text shrinks to a third or so, and verbose XML to a thirtieth.

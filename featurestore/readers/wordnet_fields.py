@@ -1,7 +1,7 @@
 """The lines of WordNet's files, split into fields that can be read a column at a time."""
 
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from featurestore.errors import InputError, excerpt
 
-Integers: TypeAlias = NDArray[np.int64]
+type Integers = NDArray[np.int64]
 
 _MOST_DIGITS = {10: 12, 16: 4}
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from shlex import quote
-from typing import Any, TypeAlias
+from typing import Any
 
 from sqlalchemy import Connection, func, select
 from sqlalchemy.orm import Session, selectinload
@@ -22,7 +22,7 @@ from featurestore.sources.unloading import named, remove_source, source_named
 from featurestore.sources.upkeep import changing_sources, stamp
 
 # Called with the work done so far and the work in all.
-Progress: TypeAlias = Callable[[int, int], None]
+type Progress = Callable[[int, int], None]
 
 _INDEX_IS_BEHIND = (
     "The index of terms lacks this text. `related` and `terms` add it when they next run. "

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _TREES_PER_COPY = 5_000
 # The grammar last read. Sources never change, so the same ones always give the same grammar.
-_remembered: "dict[object, Grammar]" = {}
+_remembered: dict[object, Grammar] = {}
 
 
 def load_treebank(database: Database, paths: Paths, options: LoadOptions) -> LoadResult:
@@ -49,7 +49,7 @@ def stored_grammar(
     *,
     plain: bool = False,
     horizontal: int | None = 2,
-) -> "Grammar":
+) -> Grammar:
     """The grammar of the treebanks named, or of all. The connection must hold one snapshot."""
     from featurestore.syntax.grammar import Grammar
 

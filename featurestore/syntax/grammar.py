@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Self
 
 from nltk import PCFG, Nonterminal, ProbabilisticProduction, Tree
 
@@ -24,7 +24,7 @@ MAX_WORDS = 120
 MAX_CHARACTERS = 10_000
 
 # Typed text, or its words. Tags likewise: one string with spaces, or a list.
-Sentence: TypeAlias = str | Sequence[str]
+type Sentence = str | Sequence[str]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ Trees are compared as they are given. `clean` strips a treebank tree's function 
 import math
 from collections.abc import Iterable
 from decimal import Context, Decimal
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from nltk import Tree
@@ -16,8 +16,8 @@ from featurestore.errors import FeatureStoreError, excerpt
 from featurestore.parallel.compiling import map_on_cores
 from featurestore.syntax.fragments import encode, shared_fragments
 
-Kind: TypeAlias = Literal["subset", "subtree"]
-Values: TypeAlias = NDArray[np.float64]
+type Kind = Literal["subset", "subtree"]
+type Values = NDArray[np.float64]
 
 _CUTS = {"subset": 1.0, "subtree": 0.0}
 _ROWS_PER_TASK = 64

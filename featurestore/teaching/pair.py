@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from random import Random
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from featurestore.relations import CONVERSE
-
-Item = TypeVar("Item")
 
 
 class TeachingPair(NamedTuple):
@@ -14,7 +12,7 @@ class TeachingPair(NamedTuple):
     y: str
     label: str
 
-    def swapped(self) -> "TeachingPair":
+    def swapped(self) -> TeachingPair:
         return TeachingPair(self.y, self.x, CONVERSE[self.label])
 
     @property
@@ -23,6 +21,6 @@ class TeachingPair(NamedTuple):
         return frozenset((self.x, self.y))
 
 
-def sample_up_to(random: Random, items: Sequence[Item], count: int) -> list[Item]:
+def sample_up_to[Item](random: Random, items: Sequence[Item], count: int) -> list[Item]:
     """`count` random items, or all of them in a random order if there are fewer."""
     return random.sample(items, min(count, len(items)))

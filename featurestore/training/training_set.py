@@ -114,12 +114,12 @@ class TrainingSet:
     def to_arrow(self, split: str | None = None) -> pa.Table:
         return pa.concat_tables(self.batches(split))
 
-    def to_pandas(self, split: str | None = None) -> "pd.DataFrame":
+    def to_pandas(self, split: str | None = None) -> pd.DataFrame:
         """The rows of training.<name>, in order. NULL is NaN."""
         frame: pd.DataFrame = retrieval.to_frame(self.to_arrow(split))
         return frame
 
-    def to_sparse(self, split: str | None = None) -> "tuple[csr_matrix, NDArray[Any], list[str]]":
+    def to_sparse(self, split: str | None = None) -> tuple[csr_matrix, NDArray[Any], list[str]]:
         """A matrix of the dense and then the sparse features, the labels, and the columns' names.
 
         NULL becomes 0.
@@ -172,10 +172,10 @@ class TrainingSet:
         progress: Progress | None = None,
         *,
         full: bool = False,
-        scheduler: "Scheduler" = None,
+        scheduler: Scheduler = None,
         replicas: str | Sequence[str] = (),
         resume: bool | None = None,
-    ) -> "TrainingSet":
+    ) -> TrainingSet:
         """The next version: the same pairs, splits and settings, on the store as it is now.
 
         Built-in groups that have not changed are copied, unless you pass `full`.
@@ -197,7 +197,7 @@ class TrainingSet:
             )
         return TrainingSet(self._database, self._python_groups, set_id)
 
-    def compare(self, later: "TrainingSet") -> versions.Comparison:
+    def compare(self, later: TrainingSet) -> versions.Comparison:
         """How each feature of another set or version differs from this one's."""
         with self._database.begin(repeatable=True) as connection, self._reading_rows(later):
             self._check_exists(connection)
@@ -218,7 +218,7 @@ class TrainingSet:
         by_size = sorted(self.summary.rows.items(), key=lambda item: -item[1])
         return ", ".join(f"{split} {count:,}" for split, count in by_size)
 
-    def _matrix(self, rows: pa.Table) -> "csr_matrix":
+    def _matrix(self, rows: pa.Table) -> csr_matrix:
         from featurestore.training.matrix import to_csr
 
         return to_csr(rows, self.columns, self.vocabulary)
@@ -228,7 +228,7 @@ class TrainingSet:
             raise FeatureStoreError(f"{self.name}_v{self.version} has been dropped.")
 
     @contextmanager
-    def _reading_rows(self, *others: "TrainingSet") -> Iterator[None]:
+    def _reading_rows(self, *others: TrainingSet) -> Iterator[None]:
         """A drop can commit after a transaction has seen the set's record."""
         try:
             yield

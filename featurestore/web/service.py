@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import anyio
 from starlette.exceptions import HTTPException
@@ -17,9 +17,6 @@ from featurestore.web.indexing import Indexer
 FEW_ROWS = 4
 _QUICK_SECONDS = 0.5
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-
 
 class Lane:
     """Threads for one kind of request, with a queue that refuses those who would wait too long."""
@@ -29,7 +26,7 @@ class Lane:
         self._threads = anyio.CapacityLimiter(threads)
         self._patience = patience
 
-    async def run(
+    async def run[**Arguments, Result](
         self,
         work: Callable[Arguments, Result],
         *arguments: Arguments.args,

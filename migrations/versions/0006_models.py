@@ -84,7 +84,7 @@ def _convert_model(connection: sa.Connection, model_id: int, kind: str, set_id: 
     try:
         with np.load(io.BytesIO(stored), allow_pickle=False) as file:
             old = dict(file)
-    except (ValueError, EOFError, TypeError, zipfile.BadZipFile):
+    except ValueError, EOFError, TypeError, zipfile.BadZipFile:
         return  # A damaged model stays as it is, and must not block the upgrade.
     if kind == "linear":
         new = {f"estimator.{key}": old[key] for key in ("weights", "intercepts", "c")}

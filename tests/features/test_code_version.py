@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from featurestore.features.groups.registry import groups_in_file
+from featurestore.lineage.code_version import code_version, queries_in
 
 FILE = """
 import functools, pathlib, re
@@ -155,3 +156,14 @@ def test_large_and_deep_collections(load):
     assert version(group) == version(load(definitions, "len(D) + len(L)")) == before
     group.function.__globals__["D"]["new"] = []
     assert version(group) != before
+
+
+def test_a_function_without_source_is_known_by_its_small_numbers():
+    assert code_version(eval("lambda x: x * 3 + 1")) != code_version(eval("lambda x: x * 3 + 2"))
+
+
+def test_annotations_may_name_what_only_a_type_checker_imports():
+    def own(pairs: NotImported, connection: NotImported):  # noqa: F821
+        return "SELECT 1"
+
+    assert queries_in(own) == "SELECT 1"

@@ -71,7 +71,7 @@ def test_every_kind_can_be_declared():
 
 def test_a_new_load_method_brings_its_options(tmp_path):
     class Extended(FeatureStore):
-        def load_notes(self, paths: "Paths", *, depth: int = 1) -> "LoadResult": ...  # noqa: F821
+        def load_notes(self, paths: Paths, *, depth: int = 1) -> LoadResult: ...  # noqa: F821
 
     file = write(tmp_path, "p.toml", '[sources.a]\nkind = "notes"\npaths = "p.toml"\ndepth = 2')
     [entry] = read_project(file, Extended).entries

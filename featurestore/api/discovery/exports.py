@@ -17,7 +17,7 @@ class ExportMethods(LearningMethods):
 
     def export_lexicon(
         self,
-        path: "PathLike",
+        path: PathLike,
         format: str | None = None,
         *,
         threshold: float | None = None,
@@ -26,7 +26,7 @@ class ExportMethods(LearningMethods):
         model: str | None = None,
         allow_stale: bool = False,
         overwrite: bool = False,
-        progress: "Progress | None" = None,
+        progress: Progress | None = None,
     ) -> int:
         """Write the rules that score at least `threshold`, by default 0.5, and count them.
 

@@ -26,10 +26,10 @@ class DiscoveryMethods(LearningMethods):
         terms: str | Iterable[str],
         relation: str | None = None,
         top: int = 15,
-        among: "Among" = None,
+        among: Among = None,
         *,
         model: str | None = None,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Each term's best relatives: term, related, relation, rank, score and evidence.
 
         `relation` is synonym, broader, narrower, opposite or related. Without one, each of the five
@@ -57,10 +57,10 @@ class DiscoveryMethods(LearningMethods):
         top: int = 15,
         *,
         limit: int | None = None,
-        scheduler: "Scheduler" = None,
+        scheduler: Scheduler = None,
         resume: bool = True,
         progress: Callable[[int, int], None] | None = None,
-    ) -> "RunResult":
+    ) -> RunResult:
         """Store the relatives of all the corpora's terms, for `features.relatives_found`.
 
         `limit` keeps to the most typical terms. `scheduler` is as for `materialize`. With `resume`,
@@ -83,12 +83,12 @@ class DiscoveryMethods(LearningMethods):
         return update_indexes(self.database, progress)
 
     @cached_property
-    def _indexes(self) -> "Indexes":
+    def _indexes(self) -> Indexes:
         from featurestore.discovery.term import Indexes
 
         return Indexes()
 
-    def _judge(self, name: str) -> "Judge":
+    def _judge(self, name: str) -> Judge:
         from featurestore.discovery.relatives import Judge
         from featurestore.relations import THESAURUS_NAMES
 

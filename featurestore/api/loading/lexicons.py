@@ -18,7 +18,7 @@ class LexiconMethods(Connected):
 
     def load_frequencies(
         self,
-        paths: "Paths",
+        paths: Paths,
         *,
         columns: str | Sequence[str] | None = None,
         name: str | None = None,
@@ -27,8 +27,8 @@ class LexiconMethods(Connected):
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
-        progress: "Progress | None" = None,
-    ) -> "LoadResult":
+        progress: Progress | None = None,
+    ) -> LoadResult:
         """Load word counts: two-column lists, CSV, Web 1T vocabularies, Google Books 1-grams.
 
         `columns` names a file's columns in order, as in "rank,word,count", where no header does.
@@ -41,7 +41,7 @@ class LexiconMethods(Connected):
 
     def load_ppdb(
         self,
-        paths: "Paths",
+        paths: Paths,
         *,
         name: str | None = None,
         replace: str | None = None,
@@ -49,8 +49,8 @@ class LexiconMethods(Connected):
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
-        progress: "Progress | None" = None,
-    ) -> "LoadResult":
+        progress: Progress | None = None,
+    ) -> LoadResult:
         """Load paraphrase rules in the format of PPDB 1.0 or 2.0."""
         from featurestore.sources.loading import LoadOptions
         from featurestore.sources.paraphrases.loader import load_ppdb
@@ -59,16 +59,16 @@ class LexiconMethods(Connected):
         return load_ppdb(self.database, paths, options)
 
     @overload
-    def load_translations(self, paths: "Paths", language: str, **options: Any) -> "LoadResult": ...
+    def load_translations(self, paths: Paths, language: str, **options: Any) -> LoadResult: ...
 
     @overload
     def load_translations(
-        self, paths: "Paths", language: None = None, **options: Any
-    ) -> "list[LoadResult]": ...
+        self, paths: Paths, language: None = None, **options: Any
+    ) -> list[LoadResult]: ...
 
     def load_translations(  # type: ignore[misc]
         self,
-        paths: "Paths",
+        paths: Paths,
         language: str | None = None,
         *,
         english: str | None = None,
@@ -79,9 +79,9 @@ class LexiconMethods(Connected):
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
-        progress: "Progress | None" = None,
-        report: "Callable[[LoadResult], None] | None" = None,
-    ) -> "LoadResult | list[LoadResult]":
+        progress: Progress | None = None,
+        report: Callable[[LoadResult], None] | None = None,
+    ) -> LoadResult | list[LoadResult]:
         """Load dictionaries, Moses tables, Joshua grammars or word-aligned bitext.
 
         With `language`, the files become one source, and its result is returned. Without, each
@@ -119,7 +119,7 @@ class LexiconMethods(Connected):
         min_count: int = 1,
         max_words: int = 7,
         replace: str | None = None,
-    ) -> "LoadResult":
+    ) -> LoadResult:
         """Derive paraphrase rules from the loaded translations, as a new source.
 
         A foreign phrase leads only to its `fanout` likeliest English phrases. A phrase keeps its
@@ -134,13 +134,13 @@ class LexiconMethods(Connected):
         codes = [languages] if isinstance(languages, str) else languages
         return pivot(self.database, name, codes, pruning, replace)
 
-    def paraphrases(self, phrase: str, limit: int = 10) -> "list[Paraphrase]":
+    def paraphrases(self, phrase: str, limit: int = 10) -> list[Paraphrase]:
         """A phrase's best paraphrases among the loaded and derived rules, best first."""
         from featurestore.sources.paraphrases.listing import best_paraphrases
 
         return best_paraphrases(self.database, phrase, index(limit))
 
-    def export_ppdb(self, name: str, path: "PathLike", *, overwrite: bool = False) -> int:
+    def export_ppdb(self, name: str, path: PathLike, *, overwrite: bool = False) -> int:
         """Write a source's rules in PPDB's format, gzipped if `path` ends in .gz; count them.
 
         A file that is not an earlier export is replaced only with `overwrite`.

@@ -18,13 +18,13 @@ class SourceMethods(Connected):
 
     def load_wordnet(
         self,
-        folder: "PathLike | None" = None,
+        folder: PathLike | None = None,
         *,
         name: str | None = None,
         replace: str | None = None,
         licence: str | None = None,
-        progress: "Progress | None" = None,
-    ) -> "LoadResult":
+        progress: Progress | None = None,
+    ) -> LoadResult:
         """Load WordNet from a folder of its database files, or else from NLTK's data."""
         from featurestore.sources.loading import LoadOptions
         from featurestore.sources.wordnet.loader import load_wordnet
@@ -34,19 +34,19 @@ class SourceMethods(Connected):
 
     def load_corpus(
         self,
-        paths: "Paths",
+        paths: Paths,
         *,
         name: str | None = None,
         replace: str | None = None,
         drop_missing: bool = False,
         licence: str | None = None,
-        model: "PathLike | None" = None,
+        model: PathLike | None = None,
         format: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
-        progress: "Progress | None" = None,
-        scheduler: "Scheduler" = None,
-    ) -> "LoadResult":
+        progress: Progress | None = None,
+        scheduler: Scheduler = None,
+    ) -> LoadResult:
         """Load files or folders as one corpus: CoNLL, CoreNLP or Gigaword XML, trees or text.
 
         Plain text is parsed by `model`, the name or folder of a spaCy model: by default
@@ -64,20 +64,20 @@ class SourceMethods(Connected):
         options = LoadOptions(name, licence, encoding, skip_bad, progress, replace, drop_missing)
         return load_corpus(self.database, paths, options, format, model, scheduler)
 
-    def sources(self, *, retired: bool = False) -> "list[Source]":
+    def sources(self, *, retired: bool = False) -> list[Source]:
         """What is loaded, oldest first. `retired` adds the replaced sources that are still kept."""
         from featurestore.sources.unloading import list_sources
 
         return list_sources(self.database, retired)
 
-    def source_needs(self) -> "dict[int, list[Need]]":
+    def source_needs(self) -> dict[int, list[Need]]:
         """The snapshots, models and sets that need each source, by the source's id."""
         from featurestore.sources.retiring import needs
 
         with self.database.begin() as connection:
             return needs(connection)
 
-    def unload(self, name: str, *, force: bool = False) -> "UnloadResult":
+    def unload(self, name: str, *, force: bool = False) -> UnloadResult:
         """Delete a source, as if it had never been loaded. Training sets keep their values.
 
         A retired source is named NAME@ID. A source that a named snapshot or a promoted model

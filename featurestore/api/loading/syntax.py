@@ -18,7 +18,7 @@ class SyntaxMethods(Connected):
 
     def load_treebank(
         self,
-        paths: "Paths",
+        paths: Paths,
         *,
         name: str | None = None,
         replace: str | None = None,
@@ -26,8 +26,8 @@ class SyntaxMethods(Connected):
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
-        progress: "Progress | None" = None,
-    ) -> "LoadResult":
+        progress: Progress | None = None,
+    ) -> LoadResult:
         """Load files or folders of Penn brackets as one treebank: its trees and rule counts."""
         from featurestore.sources.loading import LoadOptions
         from featurestore.sources.treebank import load_treebank
@@ -41,14 +41,14 @@ class SyntaxMethods(Connected):
         *,
         plain: bool = False,
         horizontal: int | None = 2,
-    ) -> "Grammar":
+    ) -> Grammar:
         """The grammar of the treebanks named, or of all, to `parse`, `sample` and `score` with."""
         from featurestore.sources.treebank import stored_grammar
 
         with self.database.begin(repeatable=True) as connection:
             return stored_grammar(connection, treebanks, plain=plain, horizontal=horizontal)
 
-    def trees(self, treebanks: str | Iterable[str] | None = None) -> "list[Tree]":
+    def trees(self, treebanks: str | Iterable[str] | None = None) -> list[Tree]:
         """The trees of the treebanks named, or of all, with their function tags and traces."""
         from featurestore.sources.treebank import stored_trees
 

@@ -15,7 +15,7 @@ class ThesaurusMethods(Connected):
 
     def load_thesaurus(
         self,
-        paths: "Paths",
+        paths: Paths,
         *,
         format: str | None = None,
         relation: str | None = None,
@@ -29,8 +29,8 @@ class ThesaurusMethods(Connected):
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
-        progress: "Progress | None" = None,
-    ) -> "LoadResult":
+        progress: Progress | None = None,
+    ) -> LoadResult:
         """Load files as one thesaurus: pairs, SKOS, OBO, Solr synonyms, WN-LMF or category paths.
 
         A table has x, y and a relation, which is what y is to x: "broader" means that y is
@@ -54,7 +54,7 @@ class ThesaurusMethods(Connected):
 
     def load_vectors(
         self,
-        paths: "Paths",
+        paths: Paths,
         *,
         limit: int | None = None,
         name: str | None = None,
@@ -63,8 +63,8 @@ class ThesaurusMethods(Connected):
         licence: str | None = None,
         encoding: str = "utf-8",
         skip_bad: bool = False,
-        progress: "Progress | None" = None,
-    ) -> "LoadResult":
+        progress: Progress | None = None,
+    ) -> LoadResult:
         """Load word vectors: the text of GloVe, word2vec or fastText, or word2vec's binary.
 
         `limit` keeps each file's first words, which are usually its commonest.

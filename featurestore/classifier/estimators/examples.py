@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from featurestore.training.splits import pair_groups
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 _RATING_BINS = 5
 
@@ -37,7 +37,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.x)
 
-    def take(self, rows: Array) -> "Examples":
+    def take(self, rows: Array) -> Examples:
         x, matrix = self.x[rows], self.sparse
         # Indexing is slow, even where there is nothing to take.
         matrix = matrix[rows] if matrix.nnz else no_sparse_features(len(x), matrix.shape[1])
@@ -77,7 +77,7 @@ class Targets:
     def graded(self) -> bool:
         return not self.labels
 
-    def standardized(self) -> tuple["Targets", RatingScale | None]:
+    def standardized(self) -> tuple[Targets, RatingScale | None]:
         """Ratings as z-scores, with the scale that turns them back. Classes stay as they are."""
         if not self.graded:
             return self, None

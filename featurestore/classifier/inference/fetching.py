@@ -1,7 +1,7 @@
 """Asking the server for a model's inputs: few pairs in one statement, and many in batches."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +25,7 @@ class OneStatement(NamedTuple):
     entering: Fragment | None
 
 
-Read: TypeAlias = ConsistentRead | OneStatement
+type Read = ConsistentRead | OneStatement
 
 
 class Fetched(NamedTuple):

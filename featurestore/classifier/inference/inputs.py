@@ -53,7 +53,7 @@ class Inputs:
     def needs_vectors(self) -> bool:
         return "embedding" in self.groups
 
-    def without(self, group: str) -> "Inputs":
+    def without(self, group: str) -> Inputs:
         return replace(
             self,
             groups={name: columns for name, columns in self.groups.items() if name != group},
@@ -112,7 +112,7 @@ class Inputs:
         if not (self.symmetric and backward.any()):
             return self._examples(read, python_groups, rows, xs, ys, vectors)
         # Ties and rounding could differ between the two orders, so one order serves both.
-        firsts, seconds = list(map(min, xs, ys)), list(map(max, xs, ys))
+        firsts, seconds = (list(map(pick, xs, ys, strict=True)) for pick in (min, max))
         untagged = pa.nulls(len(rows), pa.string())
         rows = pa.table([firsts, seconds, untagged, untagged], schema=_PAIR_SCHEMA)
         ordered = self._examples(read, python_groups, rows, firsts, seconds, vectors)

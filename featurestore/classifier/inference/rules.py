@@ -148,18 +148,18 @@ def _source_ids(connection: Connection, kind: str | None) -> list[int]:
     return sorted(connection.scalars(text("SELECT engine.source_ids(:kind)"), {"kind": kind}).one())
 
 
-def _misstated(connection: Connection, model: ModelVersion) -> Generator[Rows, None, None]:
+def _misstated(connection: Connection, model: ModelVersion) -> Generator[Rows]:
     return _stream(connection, _MISSTATED.bindparams(id=model.id, batch=BATCH, size=CHUNK_RULES))
 
 
-def _chunks(connection: Connection, query: str, finished: set[int]) -> Generator[Chunk, None, None]:
+def _chunks(connection: Connection, query: str, finished: set[int]) -> Generator[Chunk]:
     with closing(_stream(connection, text(query))) as parts:
         for number, rules in enumerate(parts):
             if (first := number * CHUNK_RULES) not in finished:
                 yield Chunk(first, _as_pairs(rules))
 
 
-def _stream(connection: Connection, query: TextClause) -> Generator[Rows, None, None]:
+def _stream(connection: Connection, query: TextClause) -> Generator[Rows]:
     """Chunks of rows through a cursor on the server, so that memory does not grow with them."""
     with closing(connection.execute(query, execution_options={"stream_results": True})) as found:
         yield from found.partitions(CHUNK_RULES)

@@ -154,7 +154,7 @@ def _batch_name(file: Path) -> str:
     return ("file_" + re.sub(r"[^a-z0-9]+", "_", file.name.lower().partition(".")[0]))[:63]
 
 
-def _print_reasons(why: "Explanation", meanings: dict[str, str], title: str) -> None:
+def _print_reasons(why: Explanation, meanings: dict[str, str], title: str) -> None:
     say()
     rows = [
         (*reason[:3], round(reason.effect, 3), meanings.get(reason.feature, ""))

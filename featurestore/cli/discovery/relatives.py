@@ -75,7 +75,7 @@ def related(
         say(f"features.relatives_found has {run.relatives:,} relatives of {run.terms:,} terms.")
 
 
-def _show(terms: list[str], found: "pd.DataFrame") -> None:
+def _show(terms: list[str], found: pd.DataFrame) -> None:
     columns = ["relation", "rank", "related", "score", "evidence"]
     for term in dict.fromkeys(terms):
         rows = found[found["term"] == term].round({"score": 2})[columns]

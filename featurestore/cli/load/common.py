@@ -51,14 +51,14 @@ def with_load_options(
     """What every load of files takes, under the names that the store's methods use."""
 
 
-def run_load(load: "Callable[..., LoadResult]", *arguments: Any, **options: Any) -> None:
+def run_load(load: Callable[..., LoadResult], *arguments: Any, **options: Any) -> None:
     """Call one of the store's load methods under a progress bar, and report what it did."""
     with progress_bar("Loading") as progress:
         result = load(*arguments, progress=progress, **options)
     report_load(result)
 
 
-def report_load(result: "LoadResult") -> None:
+def report_load(result: LoadResult) -> None:
     source = result.source
     if result.loaded:
         say(f"Loaded {source.name} ({source.kind}): {format_counts(source.row_counts)}.")

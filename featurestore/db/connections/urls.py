@@ -24,7 +24,7 @@ def given_url(target: str | URL | None) -> URL | None:
 def parse_url(target: str | URL) -> URL:
     try:
         url = make_url(target.strip() if isinstance(target, str) else target)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         # The parser's own message may quote the password.
         raise FeatureStoreError(f"The database URL cannot be read. {_FORM}") from None
     if url.get_backend_name() not in ("postgresql", "postgres"):

@@ -84,10 +84,10 @@ def export_relatives(database: Database, export: Export, allow_stale: bool) -> i
 
 def export_rules(
     database: Database,
-    model: "Model",
+    model: Model,
     export: Export,
     allow_stale: bool,
-    progress: "Progress | None",
+    progress: Progress | None,
 ) -> int:
     labels = _chosen_labels(model, export)
     # The file comes first, so that a refusal to replace it does not follow hours of labelling.
@@ -101,7 +101,7 @@ def export_rules(
             return export.write(read(connection, chosen), file)
 
 
-def _chosen_labels(model: "Model", export: Export) -> list[str]:
+def _chosen_labels(model: Model, export: Export) -> list[str]:
     """The model's labels for the relations asked. Its labels must mean something in the format."""
     if model.graded:
         raise FeatureStoreError(f"{model.full_name} gives ratings, and a lexicon needs labels.")
@@ -125,7 +125,7 @@ def _chosen_labels(model: "Model", export: Export) -> list[str]:
 
 
 def _label_rules(
-    database: Database, model: "Model", allow_stale: bool, progress: "Progress | None"
+    database: Database, model: Model, allow_stale: bool, progress: Progress | None
 ) -> None:
     """Label the loaded rules, unless the model's batch is up to date."""
     from featurestore.training.inputs import rules_to_label

@@ -61,7 +61,7 @@ class Selection(NamedTuple):
     order: str
     parameters: dict[str, Any]
 
-    def above(self, threshold: float, relations: Sequence[str]) -> "Selection":
+    def above(self, threshold: float, relations: Sequence[str]) -> Selection:
         """The rows that score at least `threshold` and, if any are given, have `relations`."""
         query = f"SELECT * FROM ({self.query}) AS all_rows WHERE score >= :threshold"
         if relations:

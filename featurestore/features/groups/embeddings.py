@@ -151,7 +151,7 @@ def similarities(vectors: Vectors, xs: Sequence[str], ys: Sequence[str]) -> dict
     }
 
 
-def compute(pairs: "pd.DataFrame", connection: Connection) -> dict[str, Matrix]:
+def compute(pairs: pd.DataFrame, connection: Connection) -> dict[str, Matrix]:
     """The embedding group, by the default encoder."""
     xs, ys = ([normalize(phrase) for phrase in pairs[side]] for side in "xy")
     return similarities(Vectors(open_encoder(DEFAULT_ENCODER), connection), xs, ys)

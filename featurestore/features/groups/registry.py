@@ -17,7 +17,7 @@ from featurestore.db.names import check_name
 from featurestore.db.schema.catalog import Column, Group, builtin_files, builtin_groups
 from featurestore.errors import FeatureStoreError, InputError, excerpt
 from featurestore.features.groups.user_code import blaming, source_file
-from featurestore.lineage.code_version import code_version
+from featurestore.lineage.code_version import code_version, takes_connection
 from featurestore.sources.kinds import KINDS
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class PythonGroup:
     function: Callable[..., Any]
     follows_code: bool = False
 
-    def as_it_is_now(self) -> "PythonGroup":
+    def as_it_is_now(self) -> PythonGroup:
         """With its version taken again: helpers and constants may be defined after the function."""
         if not self.follows_code:
             return self
@@ -66,14 +66,14 @@ class PythonGroup:
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.function(*arguments, **keywords)
 
-    def compute(self, pairs: "pa.Table", connection: Connection) -> "dict[str, pa.Array]":
+    def compute(self, pairs: pa.Table, connection: Connection) -> dict[str, pa.Array]:
         """Run the function on a batch, and check what it returns."""
         import pyarrow as pa
 
         from featurestore.db.copy import ARROW_TYPES
 
         frame = pairs.select(["x", "y", "tags_x", "tags_y"]).to_pandas()
-        extra = {"connection": connection} if _takes_connection(self.function) else {}
+        extra = {"connection": connection} if takes_connection(self.function) else {}
         with blaming(f"The group {self.group.name!r}", source_file(self.function)):
             result = self.function(frame, **extra)
         if _is_reordered(result, pairs):
@@ -125,7 +125,7 @@ def feature_group(
                     f"Declare the column {excerpt(column)} as (bool, int or float, description)."
                 )
             declared.append(Column(column, _PYTHON_TYPES[spec[0]], spec[1]))
-        default_reads = KINDS if _takes_connection(function) else ()
+        default_reads = KINDS if takes_connection(function) else ()
         group = Group(
             name=name or getattr(function, "__name__", ""),
             description=inspect.getdoc(function) or "",
@@ -138,7 +138,7 @@ def feature_group(
     return decorate
 
 
-def groups_in_file(file: "PathLike") -> list[PythonGroup]:
+def groups_in_file(file: PathLike) -> list[PythonGroup]:
     if not Path(file).is_file():
         raise InputError(file, None, "no such file")
     with blaming("Running your Python file", str(file)):
@@ -275,11 +275,7 @@ def _checked(group: Group) -> Group:
     return group
 
 
-def _takes_connection(function: Callable[..., Any]) -> bool:
-    return "connection" in inspect.signature(function).parameters
-
-
-def _is_reordered(result: Any, pairs: "pa.Table") -> bool:
+def _is_reordered(result: Any, pairs: pa.Table) -> bool:
     """Whether a DataFrame holds the pairs in an order that its index does not account for."""
     if not (hasattr(result, "iloc") and {"x", "y"} <= set(result.keys())):
         return False

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def compute(pairs: "pd.DataFrame", connection: Connection) -> dict[str, list[Any]]:
+def compute(pairs: pd.DataFrame, connection: Connection) -> dict[str, list[Any]]:
     """The columns that sql/groups/syntax.toml describes."""
     group = builtin_groups()["syntax"]
     if groups_without_data(connection, [group]):

@@ -22,7 +22,7 @@ def blaming(what: str, file: str | None) -> Iterator[None]:
     """Turn a failure of the code in `file` into an error that names its line."""
     try:
         yield
-    except (FeatureStoreError, DBAPIError, psycopg.Error, MemoryError):
+    except FeatureStoreError, DBAPIError, psycopg.Error, MemoryError:
         raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)

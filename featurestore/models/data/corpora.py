@@ -28,15 +28,15 @@ class Word(Base):
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, doc="From 1.")
     word: Mapped[Phrase] = mapped_column(doc="The form.")
 
-    counts: Mapped["WordCounts"] = relationship(
+    counts: Mapped[WordCounts] = relationship(
         primaryjoin="Word.word == foreign(WordCounts.word)", viewonly=True
     )
-    contexts: Mapped[list["Context"]] = relationship(
+    contexts: Mapped[list[Context]] = relationship(
         primaryjoin="Word.word == foreign(Context.word)",
         order_by="[Context.count.desc(), Context.context]",
         viewonly=True,
     )
-    translations: Mapped[list["PhraseTranslation"]] = relationship(
+    translations: Mapped[list[PhraseTranslation]] = relationship(
         primaryjoin="Word.word == foreign(PhraseTranslation.phrase)",
         order_by="[PhraseTranslation.language, PhraseTranslation.translation]",
         viewonly=True,
@@ -46,7 +46,7 @@ class Word(Base):
         order_by="PpdbRule.ppdb2_score.desc().nulls_last()",
         viewonly=True,
     )
-    pairs: Mapped[list["Pair"]] = relationship(
+    pairs: Mapped[list[Pair]] = relationship(
         primaryjoin="Word.word == foreign(Pair.x)", order_by="Pair.y", viewonly=True
     )
 

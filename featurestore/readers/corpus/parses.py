@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -14,8 +14,8 @@ from featurestore.errors import InputError
 from featurestore.readers.files import SKIPPED_KEPT
 from featurestore.text import PENN_ESCAPE, normalize, unescape
 
-Integers: TypeAlias = npt.NDArray[np.integer[Any]]
-Mask: TypeAlias = npt.NDArray[np.bool_]
+type Integers = npt.NDArray[np.integer[Any]]
+type Mask = npt.NDArray[np.bool_]
 
 MAX_SENTENCE_LENGTH = 10_000
 MAX_TOKEN_LENGTH = 20_000
@@ -42,7 +42,7 @@ class Token(NamedTuple):
     morphology: str = ""
 
 
-Sentence: TypeAlias = list[Token]
+type Sentence = list[Token]
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Parses:
 
 
 # A piece of a file's parsing. It can be pickled, and needs no access to the file.
-ParseTask: TypeAlias = Callable[[], Parses]
+type ParseTask = Callable[[], Parses]
 
 
 def governor_indexes(lengths: Integers, heads: Integers) -> Integers:

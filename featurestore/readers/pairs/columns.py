@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from numbers import Number
-from typing import Any, TypeAlias
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -21,7 +21,7 @@ SPLITS = ("train", "val", "test")
 UNUSED = "unused"
 
 # An Arrow array or chunked array, or a sequence of Python values.
-Column: TypeAlias = Any
+type Column = Any
 
 
 class PairProblem(Exception):

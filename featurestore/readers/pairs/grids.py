@@ -39,7 +39,7 @@ class Grid:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def __getitem__(self, rows: Any) -> "Grid":
+    def __getitem__(self, rows: Any) -> Grid:
         parts = self.starts, self.widths, self.extents, self.lines
         return Grid(self.cells, *(part[rows] for part in parts))
 

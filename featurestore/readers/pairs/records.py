@@ -62,7 +62,7 @@ def _json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
         line, counted = line + text.count("\n", counted, start), start
         try:
             value, start = _DECODER.raw_decode(text, start)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             found = excerpt(text[start : start + 100].partition("\n")[0])
             problem = f"expected one JSON value on each line, found {found}"
             raise InputError(path, line, problem) from None

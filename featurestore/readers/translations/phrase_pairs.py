@@ -6,7 +6,6 @@ laid end to end, so that each step runs on all of its spans at once.
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +17,7 @@ from featurestore.readers.translations.bitext import SentencePair
 from featurestore.readers.translations.phrase_tables import unescape
 from featurestore.text import MAX_PHRASE_LENGTH
 
-Positions: TypeAlias = NDArray[np.int64]
+type Positions = NDArray[np.int64]
 
 
 class _Side:

@@ -5,7 +5,7 @@ The patterns are matched on words and noun phrases, so they do not depend on the
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from featurestore.sources.terms.extraction import MAX_WORDS, Vocabulary
 from featurestore.sources.terms.text import Text
 from featurestore.sources.terms.word_classes import WordClass
 
-Span: TypeAlias = tuple[int, int]
-Match: TypeAlias = tuple[str, list[Span], Span | None]
+type Span = tuple[int, int]
+type Match = tuple[str, list[Span], Span | None]
 
 # The words between a class and the members that follow it.
 _CLASS_FIRST = {

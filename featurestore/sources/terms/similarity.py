@@ -1,7 +1,5 @@
 """Vectors for terms: positive PMI of their contexts, reduced by SVD (Levy et al. 2015)."""
 
-from typing import TypeAlias
-
 import numpy as np
 import numpy.typing as npt
 from scipy import sparse
@@ -13,7 +11,7 @@ from featurestore.sources.terms.contexts import Contexts
 from featurestore.sources.terms.extraction import Occurrences, Vocabulary
 from featurestore.sources.terms.text import Text
 
-Matrix: TypeAlias = npt.NDArray[np.float32]
+type Matrix = npt.NDArray[np.float32]
 
 DIMENSIONS = 300
 NEIGHBOURS = 50

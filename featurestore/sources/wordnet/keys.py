@@ -6,7 +6,7 @@ speech or `any`. sql/core/wordnet.sql finds the keys that two entries share.
 """
 
 from itertools import permutations
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,7 @@ from featurestore.models.data.wordnet import WORDNET_RELATIONS
 from featurestore.readers.wordnet import PARTS_OF_SPEECH, WordNet
 
 # A boolean matrix. Its product with another follows both relations in turn.
-Relation: TypeAlias = Any
+type Relation = Any
 
 _CLOSED_POINTERS = (
     "also_see", "attribute", "cause", "entailment", "holonym", "meronym", "similar_to",
@@ -26,7 +26,7 @@ _CLOSED_POINTERS = (
 _ANY = len(PARTS_OF_SPEECH)
 
 
-def entry_keys(sets: "Sets", base_forms: Relation) -> tuple[pa.Array, pa.Array]:
+def entry_keys(sets: Sets, base_forms: Relation) -> tuple[pa.Array, pa.Array]:
     """Each entry's x keys and y keys, ascending. `base_forms` leads to rows of the index."""
     by_pos = [sets.of(_only(base_forms, sets.index_scopes == scope)) for scope in range(_ANY)]
     x_keys, y_keys = [], []

@@ -6,14 +6,14 @@ PCFG's counts.
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from nltk import Tree
 
 from featurestore.syntax.trees import is_tag
 
 # A category and its mark.
-Symbol: TypeAlias = tuple[str, str]
+type Symbol = tuple[str, str]
 
 _VERB_FORMS = {"VBD": "fin", "VBP": "fin", "VBZ": "fin", "MD": "fin"} | {
     tag: tag for tag in ("TO", "VB", "VBG", "VBN")
