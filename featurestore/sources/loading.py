@@ -16,9 +16,11 @@ from featurestore.models import Source, in_force
 from featurestore.readers.files import Reading, disk_size
 from featurestore.readers.folders import Found, listed
 from featurestore.sources import repeats, retiring, sharing
+from featurestore.sources.derived import remove_source
 from featurestore.sources.kinds import KINDS
+from featurestore.sources.listing import source_named
 from featurestore.sources.names import check_name, name_after, unused_name
-from featurestore.sources.unloading import named, remove_source, source_named
+from featurestore.sources.retiring import named
 from featurestore.sources.upkeep import changing_sources, stamp
 
 # Called with the work done so far and the work in all.

@@ -1,7 +1,7 @@
 """Retire sources, and delete them once no snapshot, model or set needs them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, func, insert, select, text, update
@@ -15,6 +15,8 @@ _UNNEEDED = text("""
     WHERE retired_at IS NOT NULL
         AND id NOT IN (SELECT source_id FROM engine.source_needs WHERE source_id IS NOT NULL)
 """)
+
+_NEEDS_SHOWN = 5
 
 
 class Need(NamedTuple):
@@ -73,3 +75,9 @@ def tidy(connection: Connection) -> None:
         from featurestore.sources.corpus.contexts import store_vectors
 
         store_vectors(connection, corpus_ids)
+
+
+def named(needs: Sequence[Need]) -> str:
+    """Such as "the model bless_v1, the snapshot june and 3 more"."""
+    more = len(needs) - _NEEDS_SHOWN
+    return ", ".join(map(str, needs[:_NEEDS_SHOWN])) + (f" and {more:,} more" if more > 0 else "")

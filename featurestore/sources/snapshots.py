@@ -14,7 +14,7 @@ from featurestore.db.snapshots import SETTING, as_time
 from featurestore.errors import FeatureStoreError
 from featurestore.models import DeletedSource, Snapshot, Source
 from featurestore.sources.kinds import KINDS
-from featurestore.sources.unloading import all_sources, source_named
+from featurestore.sources.listing import all_sources, source_named
 from featurestore.sources.upkeep import changing_sources
 
 

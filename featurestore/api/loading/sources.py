@@ -66,7 +66,7 @@ class SourceMethods(Connected):
 
     def sources(self, *, retired: bool = False) -> list[Source]:
         """What is loaded, oldest first. `retired` adds the replaced sources that are still kept."""
-        from featurestore.sources.unloading import list_sources
+        from featurestore.sources.listing import list_sources
 
         return list_sources(self.database, retired)
 

@@ -97,7 +97,7 @@ def sources(
 
     Retired sources follow, with the snapshots, models and sets that they are kept for.
     """
-    from featurestore.sources.unloading import named
+    from featurestore.sources.retiring import named
 
     store = open_store(context)
     loaded, needs = store.sources(), store.source_needs()

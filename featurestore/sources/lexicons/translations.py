@@ -18,10 +18,10 @@ from featurestore.readers.folders import Found, find_files
 from featurestore.readers.translations.languages import language_code, standard_code
 from featurestore.readers.translations.layouts import BITEXT, Layout, TranslationFiles, identify
 from featurestore.readers.translations.rows import read_translations
+from featurestore.sources.listing import list_sources, source_named
 from featurestore.sources.loading import Load, LoadOptions, LoadResult, load_source
 from featurestore.sources.names import name_after
 from featurestore.sources.repeats import file_key
-from featurestore.sources.unloading import list_sources, source_named
 
 MAX_WORDS = 10
 

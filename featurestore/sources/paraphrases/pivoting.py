@@ -18,9 +18,10 @@ from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError
 from featurestore.models import Source, in_force
 from featurestore.readers.translations.languages import language_code, standard_code
+from featurestore.sources.derived import pivots_through, remove_source
+from featurestore.sources.listing import all_sources
 from featurestore.sources.loading import LoadResult, finish_change, source_to_replace
 from featurestore.sources.names import check_name
-from featurestore.sources.unloading import all_sources, pivots_through, remove_source
 from featurestore.sources.upkeep import changing_sources
 
 DEFAULT_NAME = "pivot"

@@ -13,13 +13,13 @@ from featurestore.db.binary_copy import copy_binary
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError, notices
 from featurestore.models import Source, in_force
+from featurestore.sources.derived import remove_source
 from featurestore.sources.loading import LoadResult
 from featurestore.sources.names import unused_name
 from featurestore.sources.terms import tables
 from featurestore.sources.terms.extraction import find_terms
 from featurestore.sources.terms.ranking import references
 from featurestore.sources.terms.text import read_text
-from featurestore.sources.unloading import remove_source
 from featurestore.sources.upkeep import changing_sources
 
 # More work on a new index, in its transaction.

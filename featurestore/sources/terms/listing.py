@@ -10,11 +10,11 @@ from sqlalchemy.orm import Session
 from featurestore.db.database import Database
 from featurestore.errors import FeatureStoreError
 from featurestore.models import Source
+from featurestore.sources.listing import source_named
 from featurestore.sources.terms import tables
 from featurestore.sources.terms.extraction import Vocabulary, find_terms
 from featurestore.sources.terms.index import Inputs, refresh_index
 from featurestore.sources.terms.text import Text, read_text
-from featurestore.sources.unloading import source_named
 
 _TERMS = """
     SELECT term, tag, count, score, spellings, spelling_counts
