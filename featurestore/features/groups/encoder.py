@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from featurestore.parallel.workers import core_count
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 128
-_TOKENS_PER_RUN = 384
+_TOKENS_PER_RUN = 1024
 # Each run reads all the weights, which takes about as long as encoding this many more tokens.
 _PADDING_PER_RUN = 8
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
@@ -85,8 +84,8 @@ class Encoder:
         import tokenizers
 
         options = onnxruntime.SessionOptions()
-        # Threads that each take a whole run waste less than threads that share each product.
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = core_count()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             session = onnxruntime.InferenceSession(self.files[0], options, ["CPUExecutionProvider"])
             tokenizer = tokenizers.Tokenizer.from_file(self.files[1])
@@ -99,13 +98,8 @@ class Encoder:
         """For each text, its tokens' pooled vector, scaled to length 1."""
         tokens = [encoding.ids for encoding in self._runtime[1].encode_batch(list(texts))]
         order = sorted(range(len(tokens)), key=lambda row: len(tokens[row]))
-        runs = list(self._runs([tokens[row] for row in order]))
-        if len(runs) == 1:
-            parts = [self._run(runs[0])]
-        else:
-            with ThreadPoolExecutor(core_count()) as pool:
-                parts = list(pool.map(self._run, runs))
-        vectors = np.concatenate(parts)[np.argsort(order)]
+        runs = self._runs([tokens[row] for row in order])
+        vectors = np.concatenate([self._run(run) for run in runs])[np.argsort(order)]
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
 
