@@ -1,13 +1,13 @@
 """Asking the server for a model's inputs: few pairs in one statement, and many in batches."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from sqlalchemy import Connection
 
 from featurestore.classifier.estimators.examples import Array
-from featurestore.classifier.inference.senses import sense_vectors, senses_of
+from featurestore.classifier.inference.senses import SENSES_QUERY, sense_vectors
 from featurestore.db.consistent_reads import ConsistentRead
 from featurestore.db.database import Database
 from featurestore.db.driver import Fragment, driver
@@ -37,25 +37,41 @@ class Fetched(NamedTuple):
 
 
 def fetch_inputs(
-    read: Read, selection: Selection, pairs: pa.Table, sense_phrases: Sequence[str]
+    read: Read, selection: Selection, pairs: pa.Table, sense_phrases: list[str]
 ) -> Fetched:
     """The pairs' features, and the vectors of the senses of any `sense_phrases`."""
-    senses = senses_of(sense_phrases) if sense_phrases else None
-    are_builtin = all(group.is_builtin_sql for group in selection.groups)
-    if isinstance(read, ConsistentRead) and not (are_builtin and 0 < len(pairs) <= serving.FEW):
-        dense, lists, found = np.empty((len(pairs), 0)), None, ()
-        if selection.groups:
-            rows = retrieval.compute(read, selection, pairs)
-            dense = retrieval.as_matrix(rows, selection.column_names)
-            lists = rows if selection.sparse else None
-        if senses:
-            query, session = f"SELECT {senses.sql}", driver(read.connection)
-            [(found,)] = session.execute(query, senses.parameters, prepare=False, binary=True)
-    else:
-        store, after = read if isinstance(read, OneStatement) else (read.connection, None)
-        few = retrieval.pair_tuples(pairs)
-        values, sparse, found = serving.few_values(store, selection, few, extra=senses, after=after)
+    if isinstance(read, OneStatement):
+        return _few(read.database, read.entering, selection, pairs, sense_phrases)
+    if 0 < len(pairs) <= serving.FEW and all(group.is_builtin_sql for group in selection.groups):
+        return _few(read.connection, None, selection, pairs, sense_phrases)
+    return _many(read, selection, pairs, sense_phrases)
+
+
+def _few(
+    store: Database | Connection,
+    entering: Fragment | None,
+    selection: Selection,
+    pairs: pa.Table,
+    phrases: list[str],
+) -> Fetched:
+    extra = Fragment(f"ARRAY(SELECT s FROM ({SENSES_QUERY}) AS s)", [phrases]) if phrases else None
+    few = retrieval.pair_tuples(pairs)
+    dense, sparse, found = serving.few_values(store, selection, few, extra=extra, after=entering)
+    return Fetched(
         # An Arrow column for each dense feature would take longer than the query.
-        dense = np.array(values, np.float64)
-        lists = pa.table(list(zip(*sparse, strict=True)), schema=_SPARSE_SCHEMA) if sparse else None
-    return Fetched(dense, lists, sense_vectors(found, len(sense_phrases)) if senses else None)
+        np.array(dense, np.float64),
+        pa.table(list(zip(*sparse, strict=True)), schema=_SPARSE_SCHEMA) if sparse else None,
+        sense_vectors(found, len(phrases)) if phrases else None,
+    )
+
+
+def _many(
+    read: ConsistentRead, selection: Selection, pairs: pa.Table, phrases: list[str]
+) -> Fetched:
+    rows = retrieval.compute(read, selection, pairs) if selection.groups else pairs
+    senses = None
+    if phrases:
+        found = driver(read.connection).execute(SENSES_QUERY, [phrases], prepare=False, binary=True)
+        senses = sense_vectors(found, len(phrases))
+    dense = retrieval.as_matrix(rows, selection.column_names)
+    return Fetched(dense, rows if selection.sparse else None, senses)

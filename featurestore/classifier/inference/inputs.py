@@ -132,7 +132,7 @@ class Inputs:
         reads_senses = self.sides and not self.symmetric and "taxonomy" in self.groups
         # The queries come first, since another thread may still be encoding the phrases.
         dense, matrix, senses = self._features(
-            read, python_groups, rows, bool(vectors), phrases if reads_senses else ()
+            read, python_groups, rows, bool(vectors), phrases if reads_senses else []
         )
         if vectors:
             for column, values in similarities(vectors, xs, ys).items():
@@ -161,7 +161,7 @@ class Inputs:
         python_groups: Mapping[str, PythonGroup],
         rows: pa.Table,
         has_vectors: bool,
-        sense_phrases: Sequence[str],
+        sense_phrases: list[str],
     ) -> tuple[Array, Any, Array | None]:
         """The dense and sparse matrices, and senses. Vectors fill the embedding group later."""
         dense = np.empty((len(rows), len(self.columns)))

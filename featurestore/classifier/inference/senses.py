@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from featurestore.classifier.estimators.examples import Array, unit_rows
-from featurestore.db.driver import Fragment
 from featurestore.readers.wordnet import LEXNAMES
 
 LEXNAME_COUNT = len(LEXNAMES)
@@ -15,7 +14,7 @@ _COLUMNS = {name: column for column, name in enumerate(LEXNAMES)}
 
 # A phrase that WordNet lacks is represented by its last content word. The subquery hides the
 # phrases from the planner, so that it keeps its plan.
-_QUERY = """
+SENSES_QUERY = """
 SELECT p.place - 1, t.ancestor_ids, t.ancestor_places, ARRAY(
     SELECT (
         SELECT s.lexname FROM store.synsets AS s WHERE s.id = own.id AND s.source_id = e.source_id
@@ -35,13 +34,11 @@ JOIN store.wordnet_taxonomy AS t ON t.entry_id = e.entry_id AND t.source_id = e.
 """
 
 
-def senses_of(phrases: Sequence[str]) -> Fragment:
-    """The SQL expression whose value `sense_vectors` reads."""
-    return Fragment(f"ARRAY(SELECT senses FROM ({_QUERY}) AS senses)", [list(phrases)])
-
-
 def sense_vectors(found: Iterable[Sequence[Any]], phrase_count: int) -> Array:
-    """Each phrase's lexicographer files, then its hashed ancestors. Sense n weighs 1 / n."""
+    """Each phrase's lexicographer files, then its hashed ancestors. Sense n weighs 1 / n.
+
+    `found` holds the rows of SENSES_QUERY.
+    """
     files = np.zeros((phrase_count, LEXNAME_COUNT), np.float32)
     ancestors = np.zeros((phrase_count, 1 << _BUCKET_BITS), np.float32)
     for row, ids, places, lexnames in found:
