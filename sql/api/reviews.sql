@@ -6,12 +6,12 @@ RETURNS TABLE (label text, converse text, relation text) LANGUAGE sql IMMUTABLE 
 BEGIN ATOMIC
     SELECT * FROM (
         VALUES
-        ('equivalent', 'equivalent', 'synonym'),
-        ('forward', 'reverse', 'broader'),
-        ('reverse', 'forward', 'narrower'),
-        ('exclusion', 'exclusion', 'opposite'),
-        ('other_related', 'other_related', 'related'),
-        ('independent', 'independent', 'unrelated')
+            ('equivalent', 'equivalent', 'synonym'),
+            ('forward', 'reverse', 'broader'),
+            ('reverse', 'forward', 'narrower'),
+            ('exclusion', 'exclusion', 'opposite'),
+            ('other_related', 'other_related', 'related'),
+            ('independent', 'independent', 'unrelated')
     ) AS names;
 END;
 

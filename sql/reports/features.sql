@@ -66,11 +66,11 @@ CROSS JOIN
         FROM engine.feature_cells(s.set_id) AS f
         LEFT JOIN (
             VALUES
-            ('wn_oov_any', FALSE, 'both sides are in WordNet'),
-            ('dist_intersection', TRUE, 'share a context'),
-            ('pat_paths', TRUE, 'are joined by a path'),
-            ('ppdb_found', TRUE, 'have a rule'),
-            ('trans_pooled_x', TRUE, 'share a translation')
+                ('wn_oov_any', FALSE, 'both sides are in WordNet'),
+                ('dist_intersection', TRUE, 'share a context'),
+                ('pat_paths', TRUE, 'are joined by a path'),
+                ('ppdb_found', TRUE, 'have a rule'),
+                ('trans_pooled_x', TRUE, 'share a translation')
         ) AS marker (feature, when_nonzero, evidence) ON f.feature = marker.feature
         GROUP BY f.split, f.label, f.feature_group, f.pairs
     ) AS c;
