@@ -15,6 +15,7 @@ from sqlalchemy import make_url
 from featurestore import FeatureStore
 from featurestore.db.server.embedded import EmbeddedServer
 from featurestore.downloads.spacy_model import default_model
+from featurestore.parallel.workers import core_count
 from tests.support.servers import drop_database, start_for_tests
 from tests.support.stores import build_quick_demo, load_everything, rhymes
 from tests.support.wordnets import write_wordnet
@@ -33,6 +34,11 @@ settings.load_profile("quick")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+def pytest_xdist_auto_num_workers(config):
+    """The slow tests use every core themselves. Each process of the others starts a server."""
+    return min(core_count(), 4) if config.option.markexpr == "not slow" else 0
 
 
 @pytest.fixture(scope="session")
