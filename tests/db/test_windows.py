@@ -20,6 +20,7 @@ for name in (
     "geteuid fork register_at_fork fchmod chown setpgid killpg sysconf sched_getaffinity"
 ).split():
     delattr(os, name)
+os.process_cpu_count = os.cpu_count  # As the module itself does where it has no affinity.
 for name in ("SIGKILL", "SIGHUP", "SIGPIPE", "SIGALRM", "SIGUSR1"):
     delattr(signal, name)
 

@@ -4,7 +4,6 @@ import itertools
 import mmap
 import os
 import resource
-import select
 import shutil
 import signal
 import socket
@@ -128,14 +127,22 @@ def run_command(rig, arguments, strike=None):
     with tempfile.TemporaryFile() as errors:
         if not (child := os.fork()):
             _be_the_command(rig, arguments, strike, shared, errors)
-        handle = os.pidfd_open(child)
-        if hung := not select.select([handle], [], [], PATIENCE)[0]:
+        if hung := not _ends_in_time(child):
             os.kill(child, signal.SIGKILL)
-        os.close(handle)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         errors.seek(0)
         printed = errors.read().decode()
     return Ending(None if hung else status, printed, shared[0], bool(shared[1]), survivors(child))
+
+
+def _ends_in_time(child):
+    """It polls, because some builds of Python lack os.pidfd_open."""
+    deadline = time.monotonic() + PATIENCE
+    while not os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True
 
 
 def survivors(session):
