@@ -28,7 +28,9 @@ class FeastRun(NamedTuple):
 
 
 def feast_python() -> Path:
-    return environment_python(f"feast-{VERSION}", f"feast[postgres,redis]=={VERSION}")
+    # On our own Python, its SQLite store fails under concurrent requests.
+    requirement = f"feast[postgres,redis]=={VERSION}"
+    return environment_python(f"feast-{VERSION}", requirement, version="3.11")
 
 
 def server_options(url: str) -> dict[str, object]:
